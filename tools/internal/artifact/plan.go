@@ -1,7 +1,6 @@
 package artifact
 
 import (
-	"maps"
 	"strings"
 	"time"
 )
@@ -34,109 +33,6 @@ type GitCrypt struct {
 	KeyVariable string `json:"key_variable,omitempty"`
 	// Unchecked marks a plan that lacks parts for want of the key, and cannot be run.
 	Unchecked bool `json:"unchecked,omitempty"`
-}
-
-// The kinds of Target.
-const (
-	TargetCompose = "compose"
-	TargetCommand = "command"
-	TargetURL     = "url"
-)
-
-// Target says how the component starts. In Build, Command, URL and the seed's
-// command, ${NAME} stands for one of the variant's variables or a secret.
-type Target struct {
-	Kind string `json:"kind"`
-
-	ComposeFile string `json:"compose_file,omitempty"`
-	// Service is the main service. For a command or a URL it is the component's name.
-	Service string `json:"service"`
-	// OneOff lists services that must exit with 0 before the tests begin.
-	OneOff []string `json:"one_off,omitempty"`
-	// Allow lists the opt-ins of the infrastructure's owner: the Allow constants.
-	Allow []string `json:"allow,omitempty"`
-
-	// Build runs once per variant, before Command. Both run in Dir.
-	Build   []string `json:"build,omitempty"`
-	Command []string `json:"command,omitempty"`
-	Dir     string   `json:"dir,omitempty"`
-	// Port is set for a command that ignores $PORT and listens here instead.
-	Port int `json:"port,omitempty"`
-
-	URL string `json:"url,omitempty"`
-
-	// Scheme is http or https, for a Compose project or a command.
-	Scheme string `json:"scheme,omitempty"`
-	Ready  Ready  `json:"ready"`
-	Seed   *Seed  `json:"seed,omitempty"`
-}
-
-// What a Compose file may use only with an opt-in.
-const (
-	AllowPrivileged   = "privileged"
-	AllowHostNetwork  = "host-network"
-	AllowDockerSocket = "docker-socket"
-)
-
-// Ready says when a started component counts as answering.
-type Ready struct {
-	Path string `json:"path"`
-	// Status is the one status that means ready; 0 accepts any below 500.
-	Status  int           `json:"status,omitempty"`
-	Timeout time.Duration `json:"timeout_ns"`
-}
-
-// Seed is a command that fills a started component with data. The NAME=value
-// lines that it prints become variables of the scripts.
-type Seed struct {
-	Command []string `json:"command"`
-	// Service is the Compose service to run it in; without one it runs in the test folder.
-	Service string        `json:"service,omitempty"`
-	Timeout time.Duration `json:"timeout_ns"`
-}
-
-// The names of a run's variants.
-const (
-	Base = "base"
-	Head = "head"
-)
-
-// Variant is the component started one way.
-type Variant struct {
-	Name      string            `json:"name"`
-	Variables map[string]string `json:"variables,omitempty"`
-	// Ref is the git commit whose files start this variant; empty means the working tree.
-	Ref string `json:"ref,omitempty"`
-	// ImageTag is set when a variable derives this variant's image tag from Ref.
-	ImageTag *ImageTag `json:"image_tag,omitempty"`
-	// Release is the version that this variant must be. An image with it in its
-	// tag is never built, as the working tree would pass for that release.
-	Release string `json:"release,omitempty"`
-}
-
-// With returns the variant's variables together with others, which win.
-func (v Variant) With(others ...map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, v.Variables)
-	for _, other := range others {
-		maps.Copy(all, other)
-	}
-	return all
-}
-
-// ImageTag names the variable that carries a commit's SHA into an image tag.
-type ImageTag struct {
-	Variable string `json:"variable"`
-	// Short selects the first eight characters, as in CI_COMMIT_SHORT_SHA.
-	Short bool `json:"short,omitempty"`
-}
-
-// Of returns the variable's value for a commit.
-func (t ImageTag) Of(sha string) string {
-	if t.Short {
-		return sha[:min(len(sha), 8)]
-	}
-	return sha
 }
 
 // PlanTest is one k6 script.
@@ -218,4 +114,6 @@ type Pacing struct {
 	Warmup  *time.Duration `json:"warmup_ns,omitempty"`
 	// NoRestart keeps one pair of instances for the whole comparison.
 	NoRestart bool `json:"no_restart,omitempty"`
+	// AsWritten makes each round a whole run of the script, with its own ramps, rates and counts.
+	AsWritten bool `json:"as_written,omitempty"`
 }
