@@ -29,6 +29,7 @@ tests:
     reset: round
     warmup: 0
     restart: no
+    as_written: true
     limits: {success_rate: 99.9%}
     margins: {<<: *tight, p90: 20 %}
     metrics: {queue_ms: {margin: 7%}}
@@ -51,7 +52,7 @@ func TestATestInheritsWhatItDoesNotSet(t *testing.T) {
 		},
 	}
 	write := all
-	write.Pacing = artifact.Pacing{Reset: artifact.ResetRound, Budget: 90 * time.Second, Warmup: new(time.Duration), NoRestart: true}
+	write.Pacing = artifact.Pacing{Reset: artifact.ResetRound, Budget: 90 * time.Second, Warmup: new(time.Duration), NoRestart: true, AsWritten: true}
 	write.Policy.Limits.SuccessRate = new(0.999)
 	write.Policy.Margins = artifact.Margins{CPUPct: 2, ErrorPoints: 0.1, P90Pct: 20}
 	write.Policy.Metrics = []artifact.CustomMetric{{Name: "queue_ms", Stat: "p(95)", HigherIsBetter: true, MarginPct: 7}}

@@ -105,13 +105,14 @@ func (s *Settings) keys() keys {
 		"pairing": func(v value) {
 			pacing.Pairing = v.oneOf(artifact.PairingTogether, artifact.PairingAlternate, artifact.PairingInTurn)
 		},
-		"budget":  func(v value) { pacing.Budget = v.duration() },
-		"round":   func(v value) { pacing.Round = v.duration() },
-		"warmup":  func(v value) { pacing.Warmup = new(parsed(v, parseDuration)) },
-		"restart": func(v value) { pacing.NoRestart = !v.boolean() },
-		"limits":  s.decodeLimits,
-		"margins": s.decodeMargins,
-		"metrics": s.decodeMetrics,
+		"budget":     func(v value) { pacing.Budget = v.duration() },
+		"round":      func(v value) { pacing.Round = v.duration() },
+		"warmup":     func(v value) { pacing.Warmup = new(parsed(v, parseDuration)) },
+		"restart":    func(v value) { pacing.NoRestart = !v.boolean() },
+		"as_written": func(v value) { pacing.AsWritten = v.boolean() },
+		"limits":     s.decodeLimits,
+		"margins":    s.decodeMargins,
+		"metrics":    s.decodeMetrics,
 	}
 }
 

@@ -86,12 +86,13 @@ func settingsRules() rules {
 		return described(description, rule{"type": []string{"string", "number"}, "minimum": 0, "maximum": 1, "pattern": `^(` + upTo100Pattern + ` *%|0*1(\.0*)?|0*\.\d+|0+)$`})
 	}
 	return rules{
-		"reset":   choiceRule("When the seeded state is restored. By default, never.", artifact.ResetNever, artifact.ResetTest, artifact.ResetRound),
-		"pairing": choiceRule("How base and head share the machine.", artifact.PairingTogether, artifact.PairingAlternate, artifact.PairingInTurn),
-		"budget":  timeRule("The wall time for a test's comparison. By default, 60s."),
-		"round":   timeRule("The length of a round. By default it follows from the request rate."),
-		"warmup":  described("Unmeasured load after each start in a comparison; 0 for none.", rule{"anyOf": []rule{patternRule("", timePattern), {"enum": []any{0, "0"}}}}),
-		"restart": described("false keeps one pair of instances for the whole comparison.", rule{"enum": []any{true, false, "yes", "no", "on", "off"}}),
+		"reset":      choiceRule("When the seeded state is restored. By default, never.", artifact.ResetNever, artifact.ResetTest, artifact.ResetRound),
+		"pairing":    choiceRule("How base and head share the machine.", artifact.PairingTogether, artifact.PairingAlternate, artifact.PairingInTurn),
+		"budget":     timeRule("The wall time for a test's comparison. By default, 60s."),
+		"round":      timeRule("The length of a round. By default it follows from the request rate."),
+		"warmup":     described("Unmeasured load after each start in a comparison; 0 for none.", rule{"anyOf": []rule{patternRule("", timePattern), {"enum": []any{0, "0"}}}}),
+		"restart":    booleanRule("false keeps one pair of instances for the whole comparison."),
+		"as_written": booleanRule("true makes each round of a comparison run the whole script, with its own ramps, rates and counts."),
 		"limits": mappingRule("What head must keep to, whatever base does.", rules{
 			"success_rate":    share("The share of requests that must succeed. By default, 99%."),
 			"rps_share":       share("The share of RPS_THRESHOLD that meets it. By default, 80%."),
@@ -159,6 +160,10 @@ func integerRule(description string, low, high int) rule {
 
 func choiceRule(description string, choices ...string) rule {
 	return described(description, rule{"enum": choices})
+}
+
+func booleanRule(description string) rule {
+	return described(description, rule{"enum": []any{true, false, "yes", "no", "on", "off"}})
 }
 
 func nameRule() rule {
