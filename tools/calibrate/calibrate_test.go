@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,7 +24,7 @@ func mustChoose(t *testing.T, noise string, names ...string) []series {
 
 func recordOf(s series, number int, verdict artifact.Outcome, baseP90, headP90 float64) record {
 	return record{
-		Case: s.name, Noise: s.noise, Number: number, Flags: s.flags(), Verdict: verdict, WallS: float64(10 * number),
+		Case: s.name, Noise: s.noise, Number: number, Flags: s.flags(), Verdict: verdict, Green: verdict == artifact.Unchanged, WallS: float64(10 * number),
 		Changes: map[string]float64{s.effect: float64(number)}, BaseP90Ms: &baseP90, HeadP90Ms: &headP90,
 	}
 }
@@ -64,12 +65,60 @@ func TestReportCountsAlarmsAndTheRuleOnTheSameRuns(t *testing.T) {
 	}
 	got := testenv.Call(t, calibrate, nil, "--report", "--out", dir)
 	for _, row := range []string{
-		"| same-go | noisy | +2.5% `cpu_ms_per_request` | 2/4 (50%) | 1/3 (33%) | 1/4 (25%) | 1 | 0 | 25 s / 40 s |",
-		"| cpu10-go | noisy | +2.5% `cpu_ms_per_request` | 1/4 (25%) | 1/3 (33%) | 1/4 (25%) | 1 | 1 | 25 s / 40 s |",
-		"| same-node | quiet | - | - | - | - | 0 | 0 | - |",
+		"| same-go | noisy | +2.5% `cpu_ms_per_request` | 2/4 (50%) | 1/4 (25%) | 1/3 (33%) | 1/4 (25%) | 1 | 0 | 25 s / 40 s |",
+		"| cpu10-go | noisy | +2.5% `cpu_ms_per_request` | 1/4 (25%) | - | 1/3 (33%) | 1/4 (25%) | 1 | 1 | 25 s / 40 s |",
 	} {
 		if !strings.Contains(got.Stdout, row) {
 			t.Errorf("no row %s in:\n%s%s", row, got.Stdout, got.Stderr)
+		}
+	}
+}
+
+func TestPatternsAndCountsChooseInterleavedRuns(t *testing.T) {
+	jobs := pending(mustChoose(t, noisy, "cpu25-[rb]*=1", "same-shop=2"), nil)
+	want := "[same-shop-noisy-01 cpu25-ramp-noisy-01 cpu25-busy-noisy-01 same-shop-noisy-02]"
+	if got := fmt.Sprint(jobs); got != want {
+		t.Errorf("pending = %s, want %s", got, want)
+	}
+}
+
+func TestAFailedGateOnTheSameCodeIsAFalseAlarm(t *testing.T) {
+	s := mustChoose(t, quiet, "same-shop")[0]
+	r := recordOf(s, 1, artifact.Unchanged, 1, 1)
+	r.Exit = entry.ExitGate
+	var counted tally
+	if counted.add(s, []record{r}); counted.alarms != 1 {
+		t.Errorf("got %+v, want one alarm", counted)
+	}
+}
+
+func TestOnlyTheEndpointThatSlowedCountsAsNamed(t *testing.T) {
+	s := mustChoose(t, quiet, "shop-slow30")[0]
+	var records []record
+	for i, request := range []string{"GET /api/books/{id}", "GET /api/books/{id}/reviews"} {
+		dir := t.TempDir()
+		verdict := fmt.Sprintf(`{"verdict": "regressed", "headline": "%s is slower", "request_findings": [
+			{"request": %[1]q, "metric": "ttfb_med_ms", "change_pct": %d, "verdict": "regressed"}]}`, request, 30+i)
+		if err := errors.Join(
+			os.WriteFile(filepath.Join(dir, artifact.VerdictFile), []byte(verdict), 0o644),
+			os.WriteFile(filepath.Join(dir, artifact.ResultsFile), []byte(`{"schema_version": 1, "tests": []}`), 0o644),
+		); err != nil {
+			t.Fatal(err)
+		}
+		r := record{Case: s.name, Noise: s.noise, Number: i + 1, Flags: s.flags(), WallS: float64(60 + 40*i)}
+		if err := r.fill(dir); err != nil {
+			t.Fatal(err)
+		}
+		records = append(records, r)
+	}
+	got := report(records)
+	for _, row := range []string{
+		"| shop-slow30 | quiet | +30.0% `ttfb_med_ms` | 2/2 (100%) | 1/2 (50%) in 90 s |",
+		"| shop-slow30 | quiet | `GET /api/books/{id}` | 1/2 (50%) | 1/2 (50%) |",
+		"| shop-slow30 | quiet | GET /api/books/{id}/reviews is slower |",
+	} {
+		if !strings.Contains(got, row) {
+			t.Errorf("no row %s in:\n%s", row, got)
 		}
 	}
 }
@@ -82,6 +131,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	for want, args := range map[string][]string{
 		"runs.jsonl:2:":           {"--report", "--out", dir},
 		`no case is called "cpu"`: {"--case", "cpu"},
+		"must be 1 or more":       {"--case", "same-go=0"},
 	} {
 		if got := testenv.Call(t, calibrate, nil, args...); got.Code != entry.ExitBadInput || !strings.Contains(got.Stderr, want) {
 			t.Errorf("%v: exit %d with %q, want exit 2 with %q", args, got.Code, got.Stderr, want)

@@ -22,6 +22,16 @@ type record struct {
 	Time    time.Time        `json:"time"`
 	WallS   float64          `json:"wall_s"`
 	Verdict artifact.Outcome `json:"verdict"`
+	Exit    int              `json:"exit"`
+	Green   bool             `json:"green"`
+	// Headline is the first line of the run's note.
+	Headline string `json:"headline,omitempty"`
+	// Variables are those that depend on the machine: its images, and the scale of the work.
+	Variables []string `json:"variables,omitempty"`
+	// Regressed holds the names of the requests with a regressed finding.
+	Regressed []string `json:"regressed_requests,omitempty"`
+	// RequestChanges holds, by request name, each metric's change in percent.
+	RequestChanges map[string]map[string]float64 `json:"request_changes,omitempty"`
 	// Changes holds each metric's change in percent, and the error rate's in points.
 	Changes   map[string]float64 `json:"changes,omitempty"`
 	BaseP90Ms *float64           `json:"base_p90_ms,omitempty"`

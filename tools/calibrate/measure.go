@@ -20,87 +20,63 @@ import (
 const logFile = "cperf.log"
 
 // measure runs one job, and keeps its results, verdict and log.
-func measure(ctx context.Context, o options, j job) (record, error) {
+func measure(ctx context.Context, o options, j job, s subject) (record, error) {
 	dir := filepath.Join(o.Out, j.String())
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
 		return record{}, err
 	}
-	r := record{Case: j.name, Noise: j.noise, Number: j.number, Flags: j.flags(), Time: time.Now()}
+	r := record{Case: j.name, Noise: j.noise, Number: j.number, Flags: j.flags(), Variables: s.variables, Time: time.Now()}
 
 	hogCtx, stopHogs := context.WithCancel(ctx)
 	var hogs errgroup.Group
 	if j.noise == noisy {
 		hogs.Go(func() error { return hog(hogCtx, o.Seed, j) })
 	}
-	err := runCperf(ctx, o, j, dir)
-	r.WallS = time.Since(r.Time).Seconds()
+	exit, err := runCperf(ctx, o, s, j.flags(), dir)
+	r.Exit, r.WallS = exit, time.Since(r.Time).Seconds()
 	stopHogs()
 	if err := errors.Join(err, hogs.Wait()); err != nil {
 		return record{}, err
 	}
-	if err := r.fill(dir); err != nil {
-		return record{}, err
+	if err := r.fill(dir); err != nil || o.Keep {
+		return r, err
 	}
 	return r, prune(dir)
 }
 
-// runCperf counts a run that could not measure as finished: a calibration that
-// dropped those would flatter cperf.
-func runCperf(ctx context.Context, o options, j job, dir string) error {
+// runCperf returns the exit code. It counts a run that could not measure as
+// finished: a calibration that dropped those would flatter cperf.
+func runCperf(ctx context.Context, o options, s subject, flags []string, dir string) (int, error) {
 	log, err := os.Create(filepath.Join(dir, logFile))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer log.Close()
-	folder := filepath.Join(o.Services, j.service, "performance-test")
-	run := exec.CommandContext(ctx, o.Cperf, slices.Concat([]string{"run", "--out", dir}, j.flags(), []string{folder})...)
-	run.Stdout, run.Stderr = log, log
-	if o.DockerHost != "" {
-		run.Env = append(os.Environ(), "DOCKER_HOST="+o.DockerHost)
+	args := append([]string{"run", "--out", dir}, flags...)
+	for _, variable := range s.variables {
+		args = append(args, "--set", variable)
 	}
-	run.Cancel = func() error { return run.Process.Signal(syscall.SIGTERM) }
+	run := o.program(ctx, o.Cperf, append(args, s.folder)...)
+	run.Stdout, run.Stderr = log, log
 	err = run.Run()
 	if ctx.Err() != nil {
-		return errors.New("interrupted; the same command resumes")
+		return 0, errors.New("interrupted; the same command resumes")
 	}
-	switch run.ProcessState.ExitCode() {
+	switch code := run.ProcessState.ExitCode(); code {
 	case entry.ExitOK, entry.ExitGate, entry.ExitNotMeasured:
-		return nil
+		return code, nil
 	}
-	return fmt.Errorf("%s run: %w; see %s", o.Cperf, err, log.Name())
+	return 0, fmt.Errorf("%s run: %w; see %s", o.Cperf, err, log.Name())
 }
 
-// fill completes a record from a run's artifacts.
-func (r *record) fill(dir string) error {
-	var verdict artifact.Verdict
-	if err := artifact.Read(filepath.Join(dir, artifact.VerdictFile), &verdict); err != nil {
-		return err
+// program returns a command that uses the chosen engine, and that can clean up when it is stopped.
+func (o options) program(ctx context.Context, path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path, args...)
+	if o.DockerHost != "" {
+		cmd.Env = append(os.Environ(), "DOCKER_HOST="+o.DockerHost)
 	}
-	if r.Verdict = verdict.Verdict; r.Verdict == artifact.NotMeasured {
-		return nil
-	}
-	r.Changes = map[string]float64{}
-	for _, f := range verdict.Findings {
-		if f.Metric == artifact.MetricErrors {
-			r.Changes[f.Metric] = f.ChangeAbs
-		} else if f.ChangePct != nil {
-			r.Changes[f.Metric] = *f.ChangePct
-		}
-	}
-	var results artifact.Results
-	if err := artifact.Read(filepath.Join(dir, artifact.ResultsFile), &results); err != nil {
-		return err
-	}
-	for _, test := range results.Tests {
-		switch {
-		case test.TTFB == nil:
-		case test.Variant == artifact.Base:
-			r.BaseP90Ms = test.TTFB.P90
-		case test.Variant == artifact.Head:
-			r.HeadP90Ms = test.TTFB.P90
-		}
-	}
-	return nil
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	return cmd
 }
 
 // prune drops all that is not needed to judge a run again or to see why it failed.

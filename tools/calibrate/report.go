@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
@@ -10,49 +11,54 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
-// ruleFactor is the usual alternative: an alarm when p90 is 10% over an earlier run's.
-const ruleFactor = 1.10
+const legend = "A false alarm is `regressed`, `improved` or a failed gate; caught is `regressed`. The p90 rule fires when head's p90\n" +
+	"is 10% over base's in the row's previous run. Other runs were not compared, or called a slowdown `improved`.\n" +
+	"Where one endpoint slows down, the effect is that endpoint's.\n"
 
-// A tally counts the outcomes of runs.
-type tally struct {
-	alarms, unchanged, inconclusive, failed int
-	ruleAlarms, ruleRuns                    int
-	effects, walls                          []float64
-}
-
-// add counts a series' records, which are in the order in which they ran.
-func (t *tally) add(s series, records []record) {
-	var earlierP90 *float64
-	for _, r := range records {
-		switch {
-		case r.Verdict == artifact.Regressed, r.Verdict == artifact.Improved && s.sameCode():
-			t.alarms++
-		case r.Verdict == artifact.Unchanged:
-			t.unchanged++
-		case r.Verdict == artifact.Inconclusive:
-			t.inconclusive++
-		default:
-			t.failed++
-		}
-		t.walls = append(t.walls, r.WallS)
-		if change, ok := r.Changes[s.effect]; ok {
-			t.effects = append(t.effects, change)
-		}
-		if earlierP90 != nil && r.HeadP90Ms != nil {
-			t.ruleRuns++
-			if *r.HeadP90Ms > ruleFactor**earlierP90 {
-				t.ruleAlarms++
+// report returns Markdown tables of every series that has records.
+func report(records []record) string {
+	var same, slower, endpoints, headlines [][]string
+	var total tally
+	for _, trial := range trials {
+		for _, s := range trial.series() {
+			own := s.records(records)
+			if len(own) == 0 {
+				continue
+			}
+			var t tally
+			t.add(s, own)
+			if s.sameCode() {
+				total.add(s, own)
+				same = append(same, t.row(s.name, s.noise, s.effect, t.share(t.green)))
+			} else {
+				slower = append(slower, t.row(s.name, s.noise, s.effect, t.inTimeText(s.withinS)))
+			}
+			if s.request != "" {
+				endpoints = append(endpoints, []string{s.name, s.noise, "`" + s.request + "`", t.share(t.inFindings), t.share(t.inHeadline)})
+			}
+			if headline := own[len(own)-1].Headline; headline != "" {
+				headlines = append(headlines, []string{s.name, s.noise, strings.ReplaceAll(headline, "|", `\|`)})
 			}
 		}
-		if r.BaseP90Ms != nil {
-			earlierP90 = r.BaseP90Ms
-		}
 	}
+	if len(same)+len(slower) == 0 {
+		return "No runs are recorded.\n"
+	}
+	if len(same) > 1 {
+		same = append(same, total.row("all", "", cpu, total.share(total.green)))
+	}
+	return table(heading("Same code", "False alarms", "Green"), same) +
+		table(heading("Slowdown", "Caught", "Caught in time"), slower) +
+		table([]string{"Slowdown", "Machine", "Endpoint", "Caught, and regressed in `request_findings`", "Caught, and in the first line"}, endpoints) +
+		table([]string{"Case", "Machine", "First line of the latest run"}, headlines) + legend
 }
 
-func (t *tally) row(name, noise, metric string) string {
-	runs := len(t.walls)
-	effect, wall := "-", "-"
+func heading(subject, alarms, aim string) []string {
+	return []string{subject, "Machine", "Mean effect", alarms, aim, alarms + ", p90 rule", "Unchanged", "Inconclusive", "Other", "Wall, median / max"}
+}
+
+func (t *tally) row(name, noise, metric, aim string) []string {
+	effect := "-"
 	if len(t.effects) > 0 {
 		unit := "%"
 		if metric == artifact.MetricErrors {
@@ -60,13 +66,22 @@ func (t *tally) row(name, noise, metric string) string {
 		}
 		effect = fmt.Sprintf("%+.1f%s `%s`", stat.Mean(t.effects, nil), unit, metric)
 	}
-	if runs > 0 {
-		sorted := slices.Sorted(slices.Values(t.walls))
-		wall = fmt.Sprintf("%.0f s / %.0f s", (sorted[(runs-1)/2]+sorted[runs/2])/2, sorted[runs-1])
+	runs, sorted := len(t.walls), slices.Sorted(slices.Values(t.walls))
+	wall := fmt.Sprintf("%.0f s / %.0f s", (sorted[(runs-1)/2]+sorted[runs/2])/2, sorted[runs-1])
+	return []string{
+		name, noise, effect, t.share(t.alarms), aim, rate(t.ruleAlarms, t.ruleRuns),
+		t.share(t.unchanged), strconv.Itoa(t.inconclusive), strconv.Itoa(t.other), wall,
 	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %d | %d | %s |\n", name, noise, effect,
-		rate(t.alarms, runs), rate(t.ruleAlarms, t.ruleRuns), rate(t.unchanged, runs), t.inconclusive, t.failed, wall)
 }
+
+func (t *tally) inTimeText(withinS float64) string {
+	if withinS == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%s in %.0f s", t.share(t.inTime), withinS)
+}
+
+func (t *tally) share(count int) string { return rate(count, len(t.walls)) }
 
 func rate(count, of int) string {
 	if of == 0 {
@@ -75,35 +90,14 @@ func rate(count, of int) string {
 	return fmt.Sprintf("%d/%d (%.0f%%)", count, of, 100*float64(count)/float64(of))
 }
 
-// report returns two Markdown tables: the same code on both sides, and the slowdowns.
-func report(all []series, records []record) string {
-	var same, slower string
-	var total tally
-	for _, s := range all {
-		var t tally
-		own := s.records(records)
-		t.add(s, own)
-		if s.sameCode() {
-			total.add(s, own)
-			same += t.row(s.name, s.noise, s.effect)
-		} else {
-			slower += t.row(s.name, s.noise, s.effect)
-		}
+func table(columns []string, rows [][]string) string {
+	if len(rows) == 0 {
+		return ""
 	}
-	var text string
-	if same != "" {
-		text += heading("Same code", "False alarms") + same + total.row("all", "", artifact.MetricCPU) + "\n"
+	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+	text := line(columns) + strings.Repeat("|---", len(columns)) + "|\n"
+	for _, row := range rows {
+		text += line(row)
 	}
-	if slower != "" {
-		text += heading("Slowdown", "Caught") + slower + "\n"
-	}
-	return text + "A false alarm is `regressed` or `improved`; caught is `regressed`. The p90 rule fires when head's p90\n" +
-		"is 10% over base's in the row's previous run. Other runs were not compared, or called a slowdown `improved`.\n"
-}
-
-func heading(subject, alarms string) string {
-	columns := []string{
-		subject, "Machine", "Mean effect", alarms, alarms + ", p90 rule", "Unchanged", "Inconclusive", "Other", "Wall, median / max",
-	}
-	return "| " + strings.Join(columns, " | ") + " |\n" + strings.Repeat("|---", len(columns)) + "|\n"
+	return text + "\n"
 }

@@ -19,7 +19,7 @@ import (
 const baseUnits = 245
 
 var (
-	units      = int(math.Round(baseUnits * (1 + setting("EXTRA_WORK_PCT", 0)/100)))
+	units      = int(math.Round(baseUnits * setting("WORK_SCALE", 1) * (1 + setting("EXTRA_WORK_PCT", 0)/100)))
 	sleepMs    = setting("SLEEP_MS", 0)
 	slowPct    = setting("SLOW_PCT", 0)
 	slowFactor = setting("SLOW_FACTOR", 3)

@@ -3,6 +3,7 @@ services:
     build: ../..
     ports: ["8080:8080"]
     environment:
+      WORK_SCALE: ${WORK_SCALE:-1}
       EXTRA_WORK_PCT: ${EXTRA_WORK_PCT:-0}
       SLEEP_MS: ${SLEEP_MS:-0}
       SLOW_PCT: ${SLOW_PCT:-0}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+
+	"gitlab.com/cperf/cperf/tools/entry"
+	"gitlab.com/cperf/cperf/tools/internal/artifact"
+)
+
+// ruleFactor is the usual alternative: an alarm when p90 is 10% over an earlier run's.
+const ruleFactor = 1.10
+
+// A tally counts the outcomes of runs.
+type tally struct {
+	alarms, unchanged, inconclusive, other int
+	green                                  int
+	// Of the alarms: those within the trial's time, and those whose findings and first line name its endpoint.
+	inTime, inFindings, inHeadline int
+	ruleAlarms, ruleRuns           int
+	effects, walls                 []float64
+}
+
+// add counts a series' records, which are in the order in which they ran.
+func (t *tally) add(s series, records []record) {
+	var earlierP90 *float64
+	for _, r := range records {
+		t.addOutcome(s.trial, r)
+		t.walls = append(t.walls, r.WallS)
+		if change, ok := s.changesIn(r)[s.effect]; ok {
+			t.effects = append(t.effects, change)
+		}
+		if earlierP90 != nil && r.HeadP90Ms != nil {
+			t.ruleRuns++
+			t.ruleAlarms += count(*r.HeadP90Ms > ruleFactor**earlierP90)
+		}
+		if r.BaseP90Ms != nil {
+			earlierP90 = r.BaseP90Ms
+		}
+	}
+}
+
+func (t *tally) addOutcome(of trial, r record) {
+	t.green += count(r.Green)
+	switch {
+	case r.Verdict == artifact.Regressed, of.sameCode() && (r.Verdict == artifact.Improved || r.Exit == entry.ExitGate):
+		t.alarms++
+		t.inTime += count(r.WallS <= of.withinS)
+		t.inFindings += count(slices.ContainsFunc(r.Regressed, of.isNamedIn))
+		t.inHeadline += count(of.isNamedIn(r.Headline))
+	case r.Verdict == artifact.Unchanged:
+		t.unchanged++
+	case r.Verdict == artifact.Inconclusive:
+		t.inconclusive++
+	default:
+		t.other++
+	}
+}
+
+// changesIn returns the changes of the trial's endpoint if it has one, else of the whole test.
+func (t trial) changesIn(r record) map[string]float64 {
+	if t.request == "" {
+		return r.Changes
+	}
+	for name, changes := range r.RequestChanges {
+		if t.isNamedIn(name) {
+			return changes
+		}
+	}
+	return nil
+}
+
+// isNamedIn reports whether a text holds the trial's endpoint, with or without a
+// query, and not merely a longer path that begins with it.
+func (t trial) isNamedIn(text string) bool {
+	return t.request != "" && regexp.MustCompile(regexp.QuoteMeta(t.request)+`($|[^/\w])`).MatchString(text)
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
