@@ -25,7 +25,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/moby/patternmatcher v0.6.0
+require (
+	github.com/gofrs/flock v0.13.2
+	github.com/moby/patternmatcher v0.6.0
+)
 
 require github.com/kr/text v0.2.0 // indirect
 

@@ -15,6 +15,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/config"
+	"gitlab.com/cperf/cperf/tools/internal/lock"
 	"gitlab.com/cperf/cperf/tools/judge"
 	"gitlab.com/cperf/cperf/tools/runner"
 	"gitlab.com/cperf/cperf/tools/summarizer"
@@ -41,6 +42,11 @@ func run(ctx context.Context, p entry.Process, f runFlags) error {
 	if err != nil {
 		return cli.BadInputf("--out %s: %w", f.Out, err)
 	}
+	release, err := lock.Folder(cmp.Or(f.Out, out))
+	if err != nil {
+		return err
+	}
+	defer release()
 	// A stopped run is reported too, and that takes only a moment.
 	reporting := context.WithoutCancel(ctx)
 	o := output{dir: out, subject: config.Subject(reporting, p, f.Flags), began: time.Now().UTC()}
@@ -98,10 +104,8 @@ func (o output) path(name string) string { return filepath.Join(o.dir, name) }
 
 // reset replaces all of an earlier run by the verdict that is true if this one is killed.
 func (o output) reset(ctx context.Context, p entry.Process) error {
-	if o.holdsRun() {
-		if err := os.RemoveAll(o.path(artifact.RunDir)); err != nil {
-			return err
-		}
+	if err := o.removeRun(); err != nil {
+		return err
 	}
 	for _, name := range []string{artifact.ResultsFile, artifact.ResultsCSV, artifact.BaselineFile} {
 		if err := os.Remove(o.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -112,6 +116,19 @@ func (o output) reset(ctx context.Context, p entry.Process) error {
 		return err
 	}
 	return os.Remove(o.path(artifact.ResultsFile))
+}
+
+// removeRun leaves a folder that a load-runner of another job is writing to.
+func (o output) removeRun() error {
+	if !o.holdsRun() {
+		return nil
+	}
+	release, err := lock.Folder(o.path(artifact.RunDir))
+	if err != nil {
+		return errors.New("a load-runner is writing to it")
+	}
+	defer release()
+	return os.RemoveAll(o.path(artifact.RunDir))
 }
 
 func (o output) holdsRun() bool {

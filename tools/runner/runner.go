@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/lock"
 	"gitlab.com/cperf/cperf/tools/internal/secret"
 	"gitlab.com/cperf/cperf/tools/internal/target"
 )
@@ -57,6 +57,11 @@ func Main(ctx context.Context, p entry.Process) error {
 	if len(s.run.Plan.Variants) == 0 || len(s.run.Plan.Tests) == 0 && !s.run.Plan.Shard.Idle() {
 		return cli.Problem{File: f.Plan, Cause: "the plan has no variant or no test", Remedy: "write it again with validator"}.Err()
 	}
+	release, err := lock.Folder(f.Out)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := clearRun(f.Out); err != nil {
 		return err
 	}
@@ -65,7 +70,7 @@ func Main(ctx context.Context, p entry.Process) error {
 		return err
 	}
 
-	err := s.open(ctx, p, f)
+	err = s.open(ctx, p, f)
 	s.run.Failure = ""
 	if err != nil {
 		s.run.Failure = err.Error()
@@ -112,14 +117,17 @@ func (s *session) open(ctx context.Context, p entry.Process, f flags) error {
 // clearRun removes an earlier run, so that none of it can pass for this one's.
 func clearRun(dir string) error {
 	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
+	if err == nil && len(entries) == 0 {
 		return nil
 	}
 	if artifact.Read(filepath.Join(dir, artifact.RunFile), &artifact.Run{}) != nil {
 		return cli.Problem{File: dir, Cause: "this exists and is not an earlier run", Remedy: "move it away, or choose another --out"}.Err()
 	}
-	if err := os.RemoveAll(dir); err != nil {
-		return fmt.Errorf("remove the earlier run: %w", err)
+	// The folder itself stays, as it holds the lock.
+	for _, entry := range entries {
+		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
+			return fmt.Errorf("remove the earlier run: %w", err)
+		}
 	}
 	return nil
 }
