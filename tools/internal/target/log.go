@@ -6,14 +6,16 @@ import (
 	"io"
 	"os"
 
+	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/process"
 )
 
-// logFile is a kept log. Secrets are masked before they reach the disk or a quote.
+// logFile is a kept log, capped in size. Secrets are masked before they reach the disk or a quote.
 type logFile struct {
 	io.WriteCloser
-	file *os.File
-	tail process.Tail
+	file   *os.File
+	capped *bounded.Log
+	tail   process.Tail
 }
 
 func (s Setting) openLog(name string) (*logFile, error) {
@@ -25,12 +27,14 @@ func (s Setting) openLog(name string) (*logFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("keep a log: %w", err)
 	}
-	log := &logFile{file: file}
-	log.WriteCloser = s.Secrets.Writer(io.MultiWriter(&log.tail, file))
+	log := &logFile{file: file, capped: bounded.NewLog(file)}
+	log.WriteCloser = s.Secrets.Writer(io.MultiWriter(&log.tail, log.capped))
 	return log, nil
 }
 
-func (l *logFile) Close() error { return errors.Join(l.WriteCloser.Close(), l.file.Close()) }
+func (l *logFile) Close() error {
+	return errors.Join(l.WriteCloser.Close(), l.capped.Close(), l.file.Close())
+}
 
 // logged runs an action whose output goes to a log, and quotes that if it fails.
 func (s Setting) logged(name, action string, run func(output io.Writer) error) error {
