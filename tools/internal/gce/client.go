@@ -18,8 +18,11 @@ import (
 	compute "cloud.google.com/go/compute/apiv1"
 	"google.golang.org/api/option"
 
+	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 )
+
+const maxReplyBytes = 64 << 20
 
 // Config says which project to work in, and as whom.
 type Config struct {
@@ -44,7 +47,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 func connect(ctx context.Context, config Config, transport http.RoundTripper) (*Client, error) {
 	// Given an HTTP client, the SDK looks for no credentials of its own.
 	web := &http.Client{
-		Transport: transport,
+		Transport: bounded.Replies{Transport: transport, Limit: maxReplyBytes},
 		// A redirect would carry the token to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
