@@ -19,6 +19,9 @@ type Variant struct {
 	// Release is the version that this variant must be. An image with it in its
 	// tag is never built, as the working tree would pass for that release.
 	Release string `json:"release,omitempty"`
+	// Target replaces the plan's for a commit that has settings of its own. It is
+	// read from that commit at run time, and never from a file that could widen Allow.
+	Target *Target `json:"-"`
 }
 
 // With returns the variant's variables together with others, which win.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/process"
 )
@@ -20,6 +21,8 @@ type CLI struct {
 // FindCLI finds "docker compose" or "docker-compose" on the PATH among docker,
 // the variables that lead to the engine.
 func FindCLI(ctx context.Context, docker map[string]string) (*CLI, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	env := process.Environment(docker)
 	plugin := []string{"docker", "compose"}
 	if process.Run(ctx, process.Spec{Args: append(plugin, "version"), Env: env}) == nil {

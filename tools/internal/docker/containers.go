@@ -7,7 +7,10 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
@@ -17,7 +20,11 @@ import (
 // owner, and Remove takes away what carries it.
 const OwnerLabel = "dev.cperf.owner"
 
-const serviceLabel = "com.docker.compose.service"
+const (
+	serviceLabel = "com.docker.compose.service"
+	// dependsLabel holds SERVICE:CONDITION:RESTART for each dependency, with commas between.
+	dependsLabel = "com.docker.compose.depends_on"
+)
 
 // Container is the state of one container of a Compose service.
 type Container struct {
@@ -35,9 +42,17 @@ type Container struct {
 	StartedAt string
 	// Ports maps TCP ports inside to where they are published.
 	Ports map[int]int
+	// Exposes is true if its image or its service declares a port.
+	Exposes bool
+	// DependsOn names the services that it needs.
+	DependsOn []string
+	// Lasted is how long it ran, once it has exited.
+	Lasted time.Duration
 
 	pid int
 	tty bool
+	// hostNetwork is set where its network counters would be the whole machine's.
+	hostNetwork bool
 }
 
 func ownedBy(owner string) client.Filters {
@@ -48,13 +63,15 @@ func ownedBy(owner string) client.Filters {
 func (e *Engine) Containers(ctx context.Context, owner string) ([]Container, error) {
 	list, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: ownedBy(owner).Add("label", serviceLabel)})
 	if err != nil {
-		return nil, fmt.Errorf("list containers: %w", err)
+		return nil, fmt.Errorf("list containers: %w", plain(err))
 	}
 	containers := make([]Container, 0, len(list.Items))
 	for _, item := range list.Items {
 		result, err := e.api.ContainerInspect(ctx, item.ID, client.ContainerInspectOptions{})
-		if err != nil {
-			return nil, fmt.Errorf("inspect the container of service %q: %w", item.Labels[serviceLabel], err)
+		if errdefs.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("inspect the container of service %q: %w", item.Labels[serviceLabel], plain(err))
 		}
 		containers = append(containers, describe(result.Container))
 	}
@@ -72,6 +89,16 @@ func describe(found container.InspectResponse) Container {
 		Exited:   state.Status == container.StateExited || state.Status == container.StateDead,
 		ExitCode: state.ExitCode, OOMKilled: state.OOMKilled, StartedAt: state.StartedAt,
 		Ports: map[int]int{}, pid: state.Pid, tty: found.Config.Tty,
+		Exposes: len(found.Config.ExposedPorts) > 0, hostNetwork: found.HostConfig != nil && found.HostConfig.NetworkMode.IsHost(),
+	}
+	for dependency := range strings.SplitSeq(found.Config.Labels[dependsLabel], ",") {
+		if service, _, _ := strings.Cut(dependency, ":"); service != "" {
+			c.DependsOn = append(c.DependsOn, service)
+		}
+	}
+	started, _ := time.Parse(time.RFC3339Nano, state.StartedAt) // without it, the container has lasted long
+	if finished, err := time.Parse(time.RFC3339Nano, state.FinishedAt); err == nil && c.Exited {
+		c.Lasted = finished.Sub(started)
 	}
 	if state.Health != nil && state.Health.Status != container.NoHealthcheck {
 		c.Health = string(state.Health.Status)
@@ -90,10 +117,18 @@ func describe(found container.InspectResponse) Container {
 	return c
 }
 
-// Logs copies the last lines of both of a container's streams to w.
+// AllLines asks Logs for a log from its start.
+const AllLines = -1
+
+// Logs copies the last lines of both of a container's streams to w. It fails with
+// a bounded.Error if they are more than the engine may send in one reply.
 func (e *Engine) Logs(ctx context.Context, c Container, lines int, timestamps bool, w io.Writer) error {
+	tail := strconv.Itoa(lines)
+	if lines == AllLines {
+		tail = "all"
+	}
 	logs, err := e.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{
-		ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines), Timestamps: timestamps,
+		ShowStdout: true, ShowStderr: true, Tail: tail, Timestamps: timestamps,
 	})
 	if err == nil {
 		defer logs.Close()
@@ -104,20 +139,24 @@ func (e *Engine) Logs(ctx context.Context, c Container, lines int, timestamps bo
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("read the log of service %q: %w", c.Service, err)
+		return fmt.Errorf("read the log of service %q: %w", c.Service, plain(err))
 	}
 	return nil
 }
 
 // Exec runs a command in a running container, and fails unless it exits with 0.
 func (e *Engine) Exec(ctx context.Context, c Container, command, env []string, stdout, stderr io.Writer) error {
+	ctx, cancel := e.Watch(ctx)
+	defer cancel()
 	created, err := e.api.ExecCreate(ctx, c.ID, client.ExecCreateOptions{Cmd: command, Env: env, AttachStdout: true, AttachStderr: true})
 	if err != nil {
 		return err
 	}
-	attached, err := e.api.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
+	attaching, stop := context.WithTimeout(ctx, changeLimits.time)
+	defer stop()
+	attached, err := e.attacher.ExecAttach(attaching, created.ID, client.ExecAttachOptions{})
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer attached.Close()
 	defer context.AfterFunc(ctx, attached.Close)()

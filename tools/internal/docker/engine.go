@@ -1,6 +1,9 @@
 // Package docker is the adapter for the Docker Engine API. It works the same
 // against a local socket and a remote engine: nothing here assumes that the
 // engine shares this machine's files or its localhost.
+//
+// Every call has a deadline and a limit on its reply. An engine that stops
+// answering is declared lost, which ends every call, so nothing waits on it.
 package docker
 
 import (
@@ -9,23 +12,27 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/moby/moby/client"
 
+	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/process"
 )
 
 const (
 	defaultSocket = "/var/run/docker.sock"
 	// serviceWait is how long a CI job waits for its docker:dind service.
-	serviceWait = 90 * time.Second
-	pingTimeout = 10 * time.Second
+	serviceWait  = 90 * time.Second
+	pingTimeout  = 10 * time.Second
+	maxHostBytes = 64 << 10
 )
 
 // clientVariables are what Docker's own tools need to find the engine, their
@@ -38,7 +45,15 @@ var clientVariables = []string{
 
 // Engine is a connection to one Docker engine.
 type Engine struct {
-	api *client.Client
+	// api goes through transport. The SDK takes over a connection only on a
+	// transport of its own, so attaching to a container is left to attacher.
+	api, attacher *client.Client
+	transport     *transport
+	// alive ends when the engine is lost or closed. silence counts the intervals since its last reply.
+	alive   context.Context
+	end     context.CancelCauseFunc
+	silence atomic.Int64
+
 	// Variables is the environment that lets Compose reach the same engine.
 	Variables map[string]string
 	// Address is where ports that the engine publishes are reached from here.
@@ -48,8 +63,6 @@ type Engine struct {
 	// Tunnel is set for an engine on another machine whose socket is forwarded to
 	// this one. Address is then where its ports are published, out of reach from here.
 	Tunnel *Tunnel
-	// slowStats marks an engine before 25.0, which answers for statistics only once a second.
-	slowStats bool
 }
 
 // Tunnel leads to an engine on another machine.
@@ -63,6 +76,7 @@ type Tunnel struct {
 
 func newEngine(getenv func(string) string) *Engine {
 	e := &Engine{Variables: map[string]string{}}
+	e.alive, e.end = context.WithCancelCause(context.Background())
 	for _, name := range clientVariables {
 		if value := getenv(name); value != "" {
 			e.Variables[name] = value
@@ -88,9 +102,6 @@ func ConnectThrough(ctx context.Context, getenv func(string) string, tunnel Tunn
 	}
 	return e, nil
 }
-
-// Lost reports whether the engine is known to be out of reach for good.
-func (e *Engine) Lost() bool { return e.Tunnel != nil && e.Tunnel.Lost() }
 
 // Connect finds the engine as the docker command would.
 func Connect(ctx context.Context, getenv func(string) string) (*Engine, error) {
@@ -121,14 +132,20 @@ func Connect(ctx context.Context, getenv func(string) string) (*Engine, error) {
 }
 
 // Close ends the connection.
-func (e *Engine) Close() error { return e.api.Close() }
+func (e *Engine) Close() error {
+	e.end(net.ErrClosed)
+	e.transport.base.CloseIdleConnections()
+	return e.attacher.Close()
+}
 
 // contextHost asks the docker command for its current context, as Docker Desktop and Colima set it.
 func (e *Engine) contextHost(ctx context.Context) string {
 	if e.Variables["DOCKER_HOST"] != "" {
 		return ""
 	}
-	var host strings.Builder
+	ctx, cancel := context.WithTimeout(ctx, questionLimits.time)
+	defer cancel()
+	host := bounded.Buffer{Limit: maxHostBytes}
 	err := process.Run(ctx, process.Spec{
 		Args: []string{"docker", "context", "inspect", "--format", "{{.Endpoints.docker.Host}}"},
 		Env:  process.Environment(e.Variables), Stdout: &host,
@@ -136,7 +153,7 @@ func (e *Engine) contextHost(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	return strings.TrimSpace(host.String())
+	return strings.TrimSpace(string(host.Bytes()))
 }
 
 // dial reads the certificates anew each time: dind writes them while it starts.
@@ -147,17 +164,26 @@ func (e *Engine) dial(ctx context.Context, endpoint *url.URL) error {
 		options = append(options, client.WithTLSClientConfig(
 			filepath.Join(certs, "ca.pem"), filepath.Join(certs, "cert.pem"), filepath.Join(certs, "key.pem")))
 	}
-	api, err := client.New(options...)
+	attacher, err := client.New(options...)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
-	defer cancel()
-	ping, err := api.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
+	transport := newTransport(e, attacher.Dialer())
+	api, err := client.New(client.WithHost(endpoint.String()), client.WithHTTPClient(&http.Client{Transport: transport, CheckRedirect: client.CheckRedirect}))
 	if err != nil {
-		return errors.Join(err, api.Close())
+		return err
 	}
-	e.api, e.slowStats = api, ping.APIVersion < "1.44"
+	ctx, cancel := context.WithTimeoutCause(ctx, pingTimeout, fmt.Errorf("%w within %s", ErrNoAnswer, pingTimeout))
+	defer cancel()
+	if _, err := api.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true}); err != nil {
+		transport.base.CloseIdleConnections()
+		return plain(err)
+	}
+	if attacher, err = client.New(append(options, client.WithAPIVersion(api.ClientVersion()))...); err != nil {
+		return err
+	}
+	e.api, e.attacher, e.transport = api, attacher, transport
+	go e.watch(pingInterval)
 	return nil
 }
 

@@ -19,7 +19,7 @@ func (e *Engine) ImageContent(ctx context.Context, name string) (string, error) 
 	if errdefs.IsNotFound(err) {
 		return "", nil
 	} else if err != nil {
-		return "", fmt.Errorf("look for the image %s: %w", name, err)
+		return "", fmt.Errorf("look for the image %s: %w", name, plain(err))
 	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q", image.RootFS.Layers)
@@ -34,7 +34,7 @@ func (e *Engine) ImageContent(ctx context.Context, name string) (string, error) 
 func (e *Engine) RemoveImage(ctx context.Context, name string) error {
 	_, err := e.api.ImageRemove(ctx, name, client.ImageRemoveOptions{})
 	if err != nil && !errdefs.IsNotFound(err) && !errdefs.IsConflict(err) {
-		return fmt.Errorf("remove the image %s: %w", name, err)
+		return fmt.Errorf("remove the image %s: %w", name, plain(err))
 	}
 	return nil
 }
@@ -52,7 +52,7 @@ func (e *Engine) RemoveBuildSteps(ctx context.Context, log []byte) error {
 			time.Sleep(removePause)
 		}
 		if err != nil && !errdefs.IsNotFound(err) {
-			return fmt.Errorf("remove the build's container %s: %w", id, err)
+			return fmt.Errorf("remove the build's container %s: %w", id, plain(err))
 		}
 	}
 	return nil

@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/moby/moby/api/types/container"
@@ -14,27 +14,26 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
+const (
+	// readTimeout gives up on one reading. An engine before 25.0 makes each wait for its next collection, up to a second.
+	readTimeout   = 5 * time.Second
+	maxStatsBytes = 1 << 20
+)
+
 // Meter reads one running container's resource counters.
 type Meter struct {
 	engine    *Engine
 	container Container
-	// direct and streamed are set only where the engine is too slow to ask.
-	direct   *cgroup
-	streamed atomic.Pointer[artifact.ResourceSample]
+	// direct is set where the container runs on this machine.
+	direct *cgroup
 }
 
-// Meter returns a container's meter, which works until the context ends.
-//
-// An engine before 25.0 makes each question wait for its next collection, up to
-// a second, and a round has two. Where such an engine runs on this machine, the
-// meter follows its stream of statistics and brings each reading up to date
-// from the kernel's own counters.
-func (e *Engine) Meter(ctx context.Context, c Container) *Meter {
+// Meter returns a container's meter. Where it can, that reads the kernel's own
+// counters, which costs far less than asking the engine and never waits for it.
+func (e *Engine) Meter(c Container) *Meter {
 	m := &Meter{engine: e, container: c}
-	if e.slowStats && e.Local {
-		if m.direct = findCgroup("/", c); m.direct != nil {
-			go m.follow(ctx)
-		}
+	if e.Local {
+		m.direct = findCgroup("/", c)
 	}
 	return m
 }
@@ -44,11 +43,10 @@ func (m *Meter) Read(ctx context.Context) (artifact.ResourceSample, error) {
 	sample := artifact.ResourceSample{Service: m.container.Service}
 	var err error
 	if m.direct == nil {
+		ctx, cancel := context.WithTimeout(ctx, readTimeout)
+		defer cancel()
 		err = m.receive(ctx, false, func(s artifact.ResourceSample) { sample = s })
 	} else {
-		if last := m.streamed.Load(); last != nil {
-			sample = *last
-		}
 		err = m.direct.update(&sample)
 	}
 	if err != nil {
@@ -59,19 +57,15 @@ func (m *Meter) Read(ctx context.Context) (artifact.ResourceSample, error) {
 	return sample, nil
 }
 
-func (m *Meter) follow(ctx context.Context) {
-	if m.receive(ctx, true, func(s artifact.ResourceSample) { m.streamed.Store(&s) }) != nil {
-		m.streamed.Store(nil)
-	}
-}
-
 func (m *Meter) receive(ctx context.Context, stream bool, each func(artifact.ResourceSample)) error {
-	result, err := m.engine.api.ContainerStats(ctx, m.container.ID, client.ContainerStatsOptions{Stream: stream})
+	result, err := m.engine.api.ContainerStats(streamLimits.apply(ctx), m.container.ID, client.ContainerStatsOptions{Stream: stream})
 	if err != nil {
 		return err
 	}
 	defer result.Body.Close()
-	for decoder := json.NewDecoder(result.Body); ; {
+	message := &io.LimitedReader{R: result.Body}
+	for decoder := json.NewDecoder(message); ; {
+		message.N = maxStatsBytes
 		var stats container.StatsResponse
 		if err := decoder.Decode(&stats); err != nil {
 			return err

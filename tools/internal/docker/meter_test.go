@@ -40,17 +40,22 @@ const netDev = `Inter-|   Receive                                               
 func count(n uint64) *uint64 { return &n }
 
 func TestTheKernelsCountersReadAlikeInEachLayout(t *testing.T) {
-	want := artifact.ResourceSample{CPUNs: count(5_000_000), MemoryBytes: count(4096 + 512), NetRxBytes: count(110), NetTxBytes: count(220)}
+	want := artifact.ResourceSample{
+		CPUNs: count(5_000_000), MemoryBytes: count(4096 + 512), NetRxBytes: count(110), NetTxBytes: count(220),
+		DiskReadBytes: count(1), DiskWriteBytes: count(5),
+	}
 	for name, files := range map[string]map[string]string{
 		"v2 under systemd": {
 			"proc/42/cgroup": "0::/system.slice/docker-abc123.scope\n",
 			"sys/fs/cgroup/system.slice/docker-abc123.scope/cpu.stat":    "usage_usec 5000\nuser_usec 3000\nsystem_usec 2000\n",
 			"sys/fs/cgroup/system.slice/docker-abc123.scope/memory.stat": "anon 4096\nfile 99999\nshmem 512\n",
+			"sys/fs/cgroup/system.slice/docker-abc123.scope/io.stat":     "8:0 rbytes=1 wbytes=2 rios=7 wios=7\n8:16 rbytes=0 wbytes=3 rios=0 wios=7\n",
 		},
 		"v1 beside an empty v2": {
-			"proc/42/cgroup": "5:memory:/docker/abc123\n3:cpu,cpuacct:/docker/abc123\n1:name=systemd:/docker/abc123\n0::/docker/abc123\n",
-			"sys/fs/cgroup/cpu,cpuacct/docker/abc123/cpuacct.usage": "5000000\n",
-			"sys/fs/cgroup/memory/docker/abc123/memory.stat":        "rss 1\ntotal_cache 99999\ntotal_rss 4096\ntotal_shmem 512\n",
+			"proc/42/cgroup": "7:blkio:/docker/abc123\n5:memory:/docker/abc123\n3:cpu,cpuacct:/docker/abc123\n1:name=systemd:/docker/abc123\n0::/docker/abc123\n",
+			"sys/fs/cgroup/cpu,cpuacct/docker/abc123/cpuacct.usage":                       "5000000\n",
+			"sys/fs/cgroup/memory/docker/abc123/memory.stat":                              "rss 1\ntotal_cache 99999\ntotal_rss 4096\ntotal_shmem 512\n",
+			"sys/fs/cgroup/blkio/docker/abc123/blkio.throttle.io_service_bytes_recursive": "8:0 Read 1\n8:0 Write 5\n8:0 Total 6\nTotal 6\n",
 		},
 	} {
 		files["proc/42/net/dev"] = netDev
@@ -113,7 +118,7 @@ func TestTheEnginesStatisticsLeaveOutWhatItDidNotReport(t *testing.T) {
 	} {
 		began := time.Now()
 		engine := fakeEngine(t, `{"read": "2001-01-01T00:00:00Z", `+c.stats+"}")
-		got, err := engine.Meter(t.Context(), Container{ID: "abc123", Service: "api"}).Read(t.Context())
+		got, err := engine.Meter(Container{ID: "abc123", Service: "api"}).Read(t.Context())
 		if err != nil || got.Time.Before(began) {
 			t.Fatalf("%s: error %v at %s, want this machine's time", name, err, got.Time)
 		}
@@ -125,7 +130,7 @@ func TestTheEnginesStatisticsLeaveOutWhatItDidNotReport(t *testing.T) {
 }
 
 func TestStatisticsThatAreCutShortAreAnError(t *testing.T) {
-	_, err := fakeEngine(t, `{"cpu_stats": {`).Meter(t.Context(), Container{ID: "abc123", Service: "api"}).Read(t.Context())
+	_, err := fakeEngine(t, `{"cpu_stats": {`).Meter(Container{ID: "abc123", Service: "api"}).Read(t.Context())
 	if err == nil || !strings.Contains(err.Error(), `service "api"`) {
 		t.Errorf("error %v, want one that names the service", err)
 	}

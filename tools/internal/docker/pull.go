@@ -21,13 +21,13 @@ func (e *Engine) Pull(ctx context.Context, image string, getenv func(string) str
 	if err != nil {
 		return err
 	}
-	progress, err := e.api.ImagePull(ctx, image, client.ImagePullOptions{RegistryAuth: login})
+	progress, err := e.api.ImagePull(transferLimits.apply(ctx), image, client.ImagePullOptions{RegistryAuth: login})
 	if err == nil {
 		defer progress.Close()
 		err = progress.Wait(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("pull the image %s: %w", image, err)
+		return fmt.Errorf("pull the image %s: %w", image, plain(err))
 	}
 	return nil
 }

@@ -22,8 +22,8 @@ const (
 func (e *Engine) Remove(ctx context.Context, owner string) error {
 	var err error
 	for range removeAttempts {
-		if e.Lost() {
-			err = errors.New("its machine was lost")
+		if loss := e.loss(); loss != nil {
+			err = loss
 			break
 		}
 		var found int

@@ -56,6 +56,8 @@ func (e *Engine) StartTask(ctx context.Context, spec TaskSpec) (*Task, error) {
 	// A creation that is abandoned would go on in the engine, with nobody to remove it.
 	creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
+	creating, unwatch := e.Watch(creating)
+	defer unwatch()
 	created, err := e.api.ContainerCreate(creating, client.ContainerCreateOptions{
 		Config: &container.Config{
 			Image: spec.Image, Cmd: spec.Args, Env: spec.Env, WorkingDir: TaskDir, Labels: map[string]string{OwnerLabel: spec.Owner},
@@ -101,7 +103,7 @@ func (t *Task) start(ctx context.Context, spec TaskSpec) error {
 			return err
 		}
 	}
-	attached, err := api.ContainerAttach(ctx, t.id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	attached, err := t.engine.attacher.ContainerAttach(ctx, t.id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 	if err != nil {
 		return err
 	}
@@ -115,6 +117,8 @@ func (t *Task) start(ctx context.Context, spec TaskSpec) error {
 
 // Send writes to standard input. A program that does not take it says why at its exit.
 func (t *Task) Send(ctx context.Context, input []byte) {
+	ctx, unwatch := t.engine.Watch(ctx)
+	defer unwatch()
 	defer context.AfterFunc(ctx, func() { _ = t.streams.Conn.SetWriteDeadline(time.Now()) })()
 	_, _ = t.streams.Conn.Write(input)
 }
@@ -127,6 +131,8 @@ func (t *Task) EndInput() {
 // Wait returns the exit code once all output has arrived. If the context ends
 // first, the program gets SIGTERM and some time, and the error is the context's cause.
 func (t *Task) Wait(ctx context.Context, grace time.Duration) (code int, err error) {
+	ctx, unwatch := t.engine.Watch(ctx)
+	defer unwatch()
 	select {
 	case err = <-t.copied:
 	case <-ctx.Done():
@@ -136,6 +142,7 @@ func (t *Task) Wait(ctx context.Context, grace time.Duration) (code int, err err
 		select {
 		case <-t.copied:
 		case <-stopping.Done():
+		case <-t.engine.alive.Done():
 		}
 		return -1, context.Cause(ctx)
 	}
@@ -182,7 +189,7 @@ func (t *Task) Gauge(ctx context.Context) func() *float64 {
 
 // Files hands over the plain files that the task left directly in TaskDir.
 func (t *Task) Files(ctx context.Context, keep func(name string, content []byte) error) error {
-	result, err := t.engine.api.CopyFromContainer(ctx, t.id, client.CopyFromContainerOptions{SourcePath: TaskDir})
+	result, err := t.engine.api.CopyFromContainer(transferLimits.apply(ctx), t.id, client.CopyFromContainerOptions{SourcePath: TaskDir})
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func (e *Engine) Upload(ctx context.Context, owner, image, root string, paths []
 	content, archive := io.Pipe()
 	defer content.Close()
 	go func() { archive.CloseWithError(Archive(archive, root, paths, true)) }()
-	_, copyErr := e.api.CopyToContainer(ctx, carrier.ID, client.CopyToContainerOptions{DestinationPath: uploadMount, Content: content})
+	_, copyErr := e.api.CopyToContainer(transferLimits.apply(ctx), carrier.ID, client.CopyToContainerOptions{DestinationPath: uploadMount, Content: content})
 	_, removeErr := e.api.ContainerRemove(ctx, carrier.ID, client.ContainerRemoveOptions{RemoveVolumes: true})
 	if err := errors.Join(copyErr, removeErr); err != nil {
 		return "", fmt.Errorf("copy the mounted files to the Docker engine: %w", err)

@@ -27,6 +27,7 @@ func (commandTarget) Machine(ctx context.Context) Machine { return thisMachine(c
 func (commandTarget) Close(context.Context) error         { return nil }
 
 func (t commandTarget) Prepare(ctx context.Context, variant artifact.Variant, root string) (Build, error) {
+	t.Plan = t.planOf(variant)
 	if err := t.runBuild(ctx, variant, root); err != nil {
 		return nil, err
 	}
@@ -41,7 +42,10 @@ type commandBuild struct {
 
 func (b *commandBuild) Source() string { return "the command, from " + describeFiles(b.variant) }
 
-func (b *commandBuild) Fingerprint() (string, error) { return fmt.Sprintf("%q", b.variant.With()), nil }
+func (b *commandBuild) Fingerprint() (string, error) {
+	config := b.Plan.Target
+	return fmt.Sprintf("%q %q %q %q", b.variant.With(), config.Build, config.Command, config.Dir), nil
+}
 
 func (b *commandBuild) Exclusive() string {
 	if b.Plan.Target.Port != 0 {

@@ -134,6 +134,8 @@ func (t *composeTarget) Prepare(ctx context.Context, variant artifact.Variant, r
 // composeBuild is one variant's project, with its images in the engine.
 type composeBuild struct {
 	*composeTarget
+	// Plan hides the run's, as a commit starts from its own settings.
+	Plan     *artifact.Plan
 	variant  artifact.Variant
 	root     string
 	project  *compose.Project
@@ -150,7 +152,8 @@ type composeBuild struct {
 }
 
 func (t *composeTarget) load(ctx context.Context, variant artifact.Variant, root string) (*composeBuild, error) {
-	config := t.Plan.Target
+	plan := t.planOf(variant)
+	config := plan.Target
 	project, problems := compose.Load(ctx, compose.Source{
 		Root: root, File: filepath.Join(root, config.ComposeFile), Variables: t.variablesOf(variant), Allow: config.Allow,
 	})
@@ -158,7 +161,7 @@ func (t *composeTarget) load(ctx context.Context, variant artifact.Variant, root
 		return nil, err
 	}
 	b := &composeBuild{
-		composeTarget: t, variant: variant, root: root, project: project, services: project.Services(), mounts: project.Mounts(),
+		composeTarget: t, Plan: plan, variant: variant, root: root, project: project, services: project.Services(), mounts: project.Mounts(),
 		images: map[string]string{}, contents: map[string]string{}, persistent: map[string]bool{},
 	}
 	at := slices.IndexFunc(b.services, func(s compose.Service) bool { return s.Name == config.Service })
@@ -174,6 +177,8 @@ func (b *composeBuild) Exclusive() string { return b.project.Exclusive() }
 
 // compose runs a Compose command, and keeps its output in the named log.
 func (b *composeBuild) compose(ctx context.Context, log, action string, file []byte, args ...string) error {
+	ctx, cancel := b.engine.Watch(ctx)
+	defer cancel()
 	return b.logged(log, action, func(output io.Writer) error {
 		return b.cli.Run(ctx, file, b.project.Provided(), output, args...)
 	})

@@ -8,15 +8,20 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/docker"
 	"gitlab.com/cperf/cperf/tools/internal/process"
 )
 
 const (
-	keptLogLines   = 50_000
+	// endLogLines is how much is kept of the end of a log that is too long to read through.
+	endLogLines    = 2000
 	quotedLogLines = 20
+	// shortJob is how long a service may run and still pass for a job that nothing declares.
+	shortJob = 2 * time.Second
 )
 
 // composeInstance is one started copy of a Compose project.
@@ -26,10 +31,9 @@ type composeInstance struct {
 	// containers is their state when the instance became ready.
 	containers []docker.Container
 	// awaited is the container that start-up last waited for.
-	awaited    docker.Container
-	address    Address
-	meters     []*docker.Meter
-	stopMeters context.CancelFunc
+	awaited docker.Container
+	address Address
+	meters  []*docker.Meter
 }
 
 func (c *composeInstance) Address() Address { return c.address }
@@ -94,8 +98,22 @@ func (c *composeInstance) Check(ctx context.Context) error {
 		if container.StartedAt != before.StartedAt || !container.Running && !container.Exited {
 			return fmt.Errorf("service %q died and was restarted%s", container.Service, c.quoteLog(ctx, container))
 		}
+		if before.Running && container.Exited && !c.wasJob(container) {
+			return fmt.Errorf("service %q exited with code 0 after the component was ready (if it is meant to finish, list it under one_off in cperf.yml)%s",
+				container.Service, c.quoteLog(ctx, container))
+		}
 	}
 	return nil
+}
+
+// wasJob reports whether a container that has finished was meant to. A short job that
+// nothing declares may end just before readiness or just after, so both must pass.
+func (c *composeInstance) wasJob(container docker.Container) bool {
+	if c.declaredOneOff(container.Service) || c.service(container.Service).LooksOneOff {
+		return true
+	}
+	needed := slices.ContainsFunc(c.containers, func(other docker.Container) bool { return slices.Contains(other.DependsOn, container.Service) })
+	return container.Lasted < shortJob && !needed && !container.Exposes && container.Health == ""
 }
 
 // death says how a container has failed, if it has. A service without ports
@@ -164,17 +182,29 @@ func (c *composeInstance) Exec(ctx context.Context, service string, command []st
 func (c *composeInstance) Stop(ctx context.Context) error {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	if c.stopMeters != nil {
-		c.stopMeters()
-	}
 	containers, err := c.engine.Containers(ctx, c.owner)
 	for _, container := range containers {
-		err = errors.Join(err, c.logged(c.name+"-"+container.Service, "keep a log", func(log io.Writer) error {
-			return c.engine.Logs(ctx, container, keptLogLines, true, log)
-		}))
+		err = errors.Join(err, c.keepLog(ctx, container))
 	}
 	if err != nil && !c.engine.Lost() {
 		c.Progress.Warnf("%s", c.Secrets.Mask(err.Error()))
 	}
-	return c.engine.Remove(ctx, c.owner)
+	// The removal has its own time, however long the logs took.
+	removing, stop := cleanupContext(ctx)
+	defer stop()
+	return c.engine.Remove(removing, c.owner)
+}
+
+func (c *composeInstance) keepLog(ctx context.Context, container docker.Container) error {
+	log, err := c.openLog(c.name + "-" + container.Service)
+	if err != nil {
+		return err
+	}
+	err = c.engine.Logs(ctx, container, docker.AllLines, true, log)
+	if _, tooLong := errors.AsType[bounded.Error](err); tooLong {
+		fmt.Fprintln(log) // passes on what the masking holds back
+		log.capped.Skip()
+		err = c.engine.Logs(ctx, container, endLogLines, true, log)
+	}
+	return errors.Join(err, log.Close())
 }

@@ -29,11 +29,9 @@ func (b *composeBuild) Start(ctx context.Context, options Options) (Instance, er
 		}
 		return nil, errors.Join(err, c.Stop(ctx))
 	}
-	metering, stop := context.WithCancel(context.WithoutCancel(ctx))
-	c.stopMeters = stop
 	for _, container := range c.containers {
 		if container.Running {
-			c.meters = append(c.meters, c.engine.Meter(metering, container))
+			c.meters = append(c.meters, c.engine.Meter(container))
 		}
 	}
 	return c, nil

@@ -67,7 +67,8 @@ type Instance interface {
 	// Sample reads the services' resource counters. It leaves out a service
 	// whose CPU cannot be read; whether that one has died is for Check to say.
 	Sample(ctx context.Context) []artifact.ResourceSample
-	// Check fails, quoting the log, if the component has died since it was ready.
+	// Check fails, quoting the log, if the component or one of its services has ended
+	// or restarted since it was ready. It fails with docker.ErrNoAnswer if the engine is lost.
 	Check(ctx context.Context) error
 	// Exec runs a command inside one of the component's services.
 	Exec(ctx context.Context, service string, command []string, variables map[string]string, stdout, stderr io.Writer) error
@@ -111,6 +112,16 @@ func New(ctx context.Context, s Setting) (Target, error) {
 		return urlTarget{s}, nil
 	}
 	return nil, cli.BadInputf("the plan has the unknown target %q; write it again with validator", s.Plan.Target.Kind)
+}
+
+// planOf returns the plan as it holds for one variant.
+func (s Setting) planOf(variant artifact.Variant) *artifact.Plan {
+	if variant.Target == nil {
+		return s.Plan
+	}
+	plan := *s.Plan
+	plan.Target = *variant.Target
+	return &plan
 }
 
 // variablesOf returns all that a variant's files and commands may see.
