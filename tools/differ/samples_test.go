@@ -101,7 +101,7 @@ func near(cell string, want *big.Rat, tolerance float64) bool {
 }
 
 func TestEveryPairOfSampleTablesAgreesWithExactArithmetic(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(testenv.Sample(t, "results"), "*.*"))
+	paths, _ := filepath.Glob(filepath.Join("testdata", "tables", "*"))
 	tables := map[string]exactTable{}
 	for _, path := range paths {
 		if !strings.Contains(filepath.Base(path), "raw") {

@@ -28,29 +28,24 @@ func TestAnotherKindOfFileIsBadInput(t *testing.T) {
 	}
 }
 
-func TestFilesFromOtherProjectsAndVersions(t *testing.T) {
+func TestFilesAsK6WritesThem(t *testing.T) {
 	for pattern, want := range map[string]string{
-		"k6-summary/export-2020-minimal.json":                     "29 requests, passed",
-		"k6-summary/export-2020-groups-failed.json":               "105 requests, failed",
-		"k6-summary/export-2026-trend-count.json":                 "3518 requests, 0 bad, passed",
-		"k6-summary/export-all-requests-failed-zero-latency.json": "700 requests, 700 bad, failed",
-		"k6-summary/handle-2021-groups-failed.json":               "149 requests, failed",
-		"k6-summary/handle-dropped-yet-passed.json":               "293073 requests, 0 bad, 823 dropped, passed",
-		"k6-summary/handle-groups-p99.json":                       "878 requests, 349 bad, failed",
-		"k6-summary/handle-grpc-only.json":                        "9615 requests, failed",
-		"k6-edge-cases/dropped-iterations.%s.json":                "34 requests, 0 bad, 67 dropped, passed",
-		"k6-edge-cases/every-iteration-throws.%s.json":            "not measured, failed",
-		"k6-edge-cases/setup-throws.%s.json":                      "not measured, failed",
-		"k6-edge-cases/aborted.%s.json":                           "2 requests, 0 bad, passed", // no file records an abort
-		"k6-edge-cases/websocket-only.%s.json":                    "passed",
-		"k6-edge-cases/no-thresholds-flag.export.json":            "9 requests, 4 bad, failed",
-		"k6-edge-cases/time-unit-s.%s.json":                       "9 requests, 4 bad, failed",
-		"k6-edge-cases/time-unit-s.stream.json":                   "8 requests, 4 bad, failed",
-		"k6-edge-cases/time-unit-s.stream.csv":                    "8 requests, 4 bad, failed",
+		"recorded/groups.*":           "3 requests, 0 bad, failed",
+		"recorded/seconds.*":          "4 requests, 2 bad, failed",
+		"recorded/dropped.*":          "1 requests, 0 bad, 4 dropped, passed",
+		"recorded/aborted.*":          "2 requests, 0 bad, passed", // no file records an abort
+		"recorded/iteration-throws.*": "not measured, failed",
+		"recorded/setup-throws.*":     "not measured, failed",
+		// Written after the format of 2020, which counts no failures and may put a threshold on the wrong metric.
+		"old-export.json": "12 requests, failed",
 	} {
-		for _, format := range []string{"export", "handlesummary"} {
-			name, out := strings.Replace(pattern, "%s", format, 1), t.TempDir()
-			result := testenv.Call(t, Main, nil, "--out", out, testenv.Sample(t, name))
+		files, err := filepath.Glob(filepath.Join("testdata", pattern))
+		if len(files) == 0 {
+			t.Errorf("no file matches %s (%v)", pattern, err)
+		}
+		for _, name := range files {
+			out := t.TempDir()
+			result := testenv.Call(t, Main, nil, "--out", out, name)
 			path := filepath.Join(out, artifact.ResultsFile)
 			var results artifact.Results
 			if err := artifact.Read(path, &results); err != nil || result.Code != 0 {
