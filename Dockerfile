@@ -36,7 +36,7 @@ RUN PLATFORMS="linux/${TARGETARCH:-$(go env GOARCH)}" .ci/dist && \
 
 FROM ${BASE_IMAGE}
 RUN apt-get update && \
-    apt-get install --yes --no-install-recommends ca-certificates git git-crypt && \
+    apt-get install --yes --no-install-recommends ca-certificates git git-crypt git-lfs && \
     rm -rf /var/lib/apt/lists/*
 # Without Buildx, Compose could not build a Dockerfile that needs BuildKit.
 COPY --from=docker /usr/local/bin/docker /usr/local/bin/
@@ -49,5 +49,5 @@ COPY --from=build /out/ /usr/local/bin/
 ENV K6_NO_USAGE_REPORT=true
 # A program that cannot start on this platform fails the build, not a user's job.
 RUN ln -s ../libexec/docker/cli-plugins/docker-compose /usr/local/bin/ && \
-    cperf --version && k6 version && docker compose version && docker buildx version && git-crypt --version
+    cperf --version && k6 version && docker compose version && docker buildx version && git-crypt --version && git lfs version
 CMD ["cperf", "--help"]
