@@ -119,6 +119,13 @@ build-example:
     paths: [examples/search/bin]
     expire_in: 1 week
 
+# Answers sooner than test, which repeats it, and on any runner.
+test-short:
+  extends: .go
+  needs: []
+  script:
+    - make test-short ARGS=-race
+
 # The tests start a Docker engine of their own, so the runner must be privileged.
 test:
   extends: .go

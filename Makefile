@@ -5,7 +5,7 @@ ARGS ?=
 # Property tests draw the same cases on every run; 0 draws new ones.
 export RAPID_SEED ?= 1
 
-.PHONY: build dist demo test lint bench bench-overhead bench-provision calibrate
+.PHONY: build dist demo test test-short lint bench bench-overhead bench-provision calibrate
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,6 +21,10 @@ demo:
 test:
 	@.ci/with-tools gotestsum k6 docker-compose influxd node gitlab-ci-local -- .ci/with-docker \
 		gotestsum --format standard-quiet -- -count=1 -timeout 40m $(ARGS) $(PKG)
+
+# -vet=off, because lint runs go vet. The simulations of verdicts take minutes.
+test-short:
+	go test -short -vet=off -skip '^TestSimulated|^TestSameCodeRaises|^TestBlocksCover' $(ARGS) $(PKG)
 
 lint:
 	@.ci/with-tools golangci-lint -- .ci/lint

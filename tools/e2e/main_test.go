@@ -29,6 +29,7 @@ func TestMain(m *testing.M) {
 // binDir returns a directory that holds every binary under cmd/.
 func binDir(t testing.TB) string {
 	t.Helper()
+	testenv.Slow(t, "builds every program")
 	root := testenv.Root(t)
 	binaries.once.Do(func() {
 		if binaries.dir, binaries.err = os.MkdirTemp("", "cperf-bin-"); binaries.err != nil {

@@ -43,7 +43,7 @@ func ownPipeline(t *testing.T, file string, variables map[string]string) *ciProj
 func TestOnlyASemverTagReleases(t *testing.T) {
 	t.Parallel()
 	checks := []string{
-		"build-image", "build-example", "test", "dist", "central-templates",
+		"build-image", "build-example", "test", "test-short", "dist", "central-templates",
 		"tests:performance-shard:search: [1/2]", "tests:performance-shard:search: [2/2]", "tests:performance:search",
 		"dotenv-vars:search", "version-plan",
 	}

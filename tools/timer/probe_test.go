@@ -13,6 +13,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 const (
@@ -81,6 +82,7 @@ func (g *instance) sent(method, suffix string) int {
 // A sample is its delay plus the machine's overhead, so no figure may read low,
 // and none may read higher than the overhead that the whole run had room for.
 func TestTheProbeRecoversKnownPercentiles(t *testing.T) {
+	testenv.Slow(t, "waits for a hundred delayed replies")
 	g := newInstance(t)
 	var delays []time.Duration
 	for ms, count := range map[int]int{5: 40, 20: 50, 120: 8, 400: 3} {

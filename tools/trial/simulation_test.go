@@ -13,6 +13,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compare"
 	"gitlab.com/cperf/cperf/tools/internal/config"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 // simulation is a trial whose windows start with the flags off.
@@ -75,6 +76,7 @@ func (s simulation) judge(t *testing.T, dir string, seed uint64) map[string]arti
 }
 
 func TestIntervalsHoldOverAThousandGeneratedLogs(t *testing.T) {
+	testenv.Slow(t, "simulates thousands of logs")
 	const seeds = 1000
 	for name, s := range map[string]simulation{
 		"a trial of 25 hourly windows": {time.Hour, 25, true},

@@ -1,13 +1,14 @@
-// Package testenv gives tests the real parts that they run against: programs, a
-// Docker engine and sample files. A test whose program or engine is missing is
-// skipped with the reason; with CI=true it fails, so that CI cannot pass by
-// running nothing.
+// Package testenv gives tests the real parts that they run against: programs and
+// a Docker engine. A test whose program or engine is missing is skipped with the
+// reason; with CI=true it fails, so that CI cannot pass by running nothing. With
+// -short, a test that needs the engine or a slow program is always skipped.
 package testenv
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -26,9 +27,22 @@ func Root(t testing.TB) string {
 	return ""
 }
 
+// Slow skips a test under -short. The reason completes "the test ...".
+func Slow(t testing.TB, reason string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("not with -short: the test " + reason)
+	}
+}
+
+var slowTools = []string{"docker", "docker-compose", "gitlab-ci-local", "influxd", "k6", "sshd"}
+
 // Tool returns the path of a program on PATH.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
+	if slices.Contains(slowTools, filepath.Base(name)) {
+		Slow(t, "needs "+name)
+	}
 	path, err := exec.LookPath(name)
 	if err != nil {
 		missing(t, name+" is not on PATH")
@@ -40,6 +54,7 @@ func Tool(t testing.TB, name string) string {
 // it, so each must look only at what it created.
 func Docker(t testing.TB) string {
 	t.Helper()
+	Slow(t, "needs a Docker engine")
 	host := os.Getenv("CPERF_TEST_DOCKER_HOST")
 	if host == "" {
 		missing(t, "no Docker engine: run `make test` as root with dockerd installed, or set CPERF_TEST_DOCKER_HOST")
@@ -51,6 +66,7 @@ func Docker(t testing.TB) string {
 // service is reached: over TCP, with client certificates, and not on 127.0.0.1.
 func DockerTLS(t testing.TB) map[string]string {
 	t.Helper()
+	Slow(t, "needs a Docker engine")
 	host, certs := os.Getenv("CPERF_TEST_DOCKER_TLS_HOST"), os.Getenv("CPERF_TEST_DOCKER_CERT_PATH")
 	if host == "" || certs == "" {
 		missing(t, "no Docker engine with TLS: run `make test` as root with dockerd installed")
@@ -58,20 +74,9 @@ func DockerTLS(t testing.TB) map[string]string {
 	return map[string]string{"DOCKER_HOST": host, "DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": certs}
 }
 
-// Sample returns the path of a third party's file under ../shared/samples. Those
-// files are not part of the repository, so their absence is a skip in CI too.
-func Sample(t testing.TB, name string) string {
-	t.Helper()
-	path := filepath.Join(filepath.Dir(Root(t)), "shared", "samples", filepath.FromSlash(name))
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("the optional third-party samples are not in ../shared/samples")
-	}
-	return path
-}
-
 func missing(t testing.TB, reason string) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if os.Getenv("CI") == "true" && !testing.Short() {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
