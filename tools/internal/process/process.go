@@ -1,5 +1,6 @@
 // Package process runs other programs so that none outlives cperf. Each gets a
-// process group of its own, and the whole group ends with it.
+// process group of its own, and the whole group ends with it. A supervised
+// program also takes along the descendants that have left its group.
 package process
 
 import (
@@ -15,8 +16,12 @@ import (
 	"time"
 )
 
-// pipeDelay bounds the wait for output from a descendant that left the group.
-const pipeDelay = time.Second
+const (
+	// pipeDelay bounds the wait for output from a descendant that left the group.
+	pipeDelay = time.Second
+	// killTimeout bounds the wait for descendants that were killed.
+	killTimeout = 5 * time.Second
+)
 
 // Spec describes a program to run. Nothing is inherited: Env is all that it gets.
 type Spec struct {
@@ -30,13 +35,21 @@ type Spec struct {
 	ExtraFiles []*os.File
 	// Cores confines the program to these cores, where the system can.
 	Cores []int
+	// Supervised counts and ends every descendant, also one that has made itself a
+	// daemon. Outside Linux, a daemon is found only if its parent still ran when Usage
+	// or Stop was called. Such a program cannot have ExtraFiles.
+	Supervised bool
 }
 
 // Process is a started program.
 type Process struct {
-	cmd  *exec.Cmd
-	done chan struct{}
-	err  error
+	cmd        *exec.Cmd
+	done       chan struct{}
+	err        error
+	meter      meter
+	supervised bool
+	// lifeline is set where cmd is a supervisor, and closing it kills the program.
+	lifeline *os.File
 }
 
 // Start starts a program. The caller must call Wait or Stop.
@@ -50,16 +63,23 @@ func Start(spec Spec) (*Process, error) {
 		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr, ExtraFiles: spec.ExtraFiles,
 		SysProcAttr: ownGroup(), WaitDelay: pipeDelay,
 	}
-	if err := startOn(spec.Cores, cmd); err != nil {
+	p := &Process{cmd: cmd, done: make(chan struct{}), supervised: spec.Supervised}
+	if spec.Supervised {
+		err = p.startSupervised(spec.Cores)
+	} else {
+		err = startOn(spec.Cores, cmd)
+	}
+	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, done: make(chan struct{})}
+	p.meter.family.root = cmd.Process.Pid
 	go func() {
 		defer close(p.done)
 		if p.err = cmd.Wait(); errors.Is(p.err, exec.ErrWaitDelay) {
 			p.err = nil
 		}
-		p.signalGroup(syscall.SIGKILL)
+		p.kill()
+		p.meter.cgroup.remove()
 	}()
 	return p, nil
 }
@@ -88,18 +108,47 @@ func (p *Process) Wait(ctx context.Context, grace time.Duration) error {
 	}
 }
 
-// Stop gives the program's group some time to end after SIGTERM, then kills it,
+// Stop gives the program and its group some time to end after SIGTERM, then kills it,
 // and returns when the program has gone.
 func (p *Process) Stop(grace time.Duration) {
 	if p.State() != nil {
 		return
 	}
+	if p.supervised {
+		_, _, _ = p.Usage(context.Background()) // finds the descendants while their parents run
+	}
 	p.signalGroup(syscall.SIGTERM)
+	if p.endsWithin(grace) {
+		return
+	}
+	if p.kill(); !p.endsWithin(2 * killTimeout) {
+		_ = p.cmd.Process.Kill() // a supervisor that was suspended
+		<-p.done
+	}
+}
+
+func (p *Process) endsWithin(wait time.Duration) bool {
 	select {
 	case <-p.done:
-	case <-time.After(grace):
-		p.signalGroup(syscall.SIGKILL)
-		<-p.done
+		return true
+	case <-time.After(wait):
+		return false
+	}
+}
+
+// kill ends the program and what it has started, without waiting.
+func (p *Process) kill() {
+	if p.lifeline != nil {
+		_ = p.lifeline.Close() // it may be closed already
+		return
+	}
+	p.signalGroup(syscall.SIGKILL)
+	if p.supervised {
+		p.meter.mu.Lock()
+		defer p.meter.mu.Unlock()
+		for member := range p.meter.family.known {
+			member.signal(syscall.SIGKILL)
+		}
 	}
 }
 

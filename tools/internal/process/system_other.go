@@ -3,7 +3,6 @@
 package process
 
 import (
-	"context"
 	"errors"
 	"os/exec"
 	"syscall"
@@ -19,11 +18,38 @@ func Cores() []int { return nil }
 
 func startOn(_ []int, cmd *exec.Cmd) error { return cmd.Start() }
 
-func usageOf(ctx context.Context, p *process.Process) (time.Duration, uint64, error) {
-	times, timesErr := p.TimesWithContext(ctx)
-	memory, memoryErr := p.MemoryInfoWithContext(ctx)
-	if err := errors.Join(timesErr, memoryErr); err != nil {
-		return 0, 0, err
+// startSupervised does without a supervisor, as only Linux hands orphans to one.
+func (p *Process) startSupervised(cores []int) error { return startOn(cores, p.cmd) }
+
+func listProcesses() ([]int, error) {
+	all, err := process.Pids()
+	pids := make([]int, len(all))
+	for i, pid := range all {
+		pids[i] = int(pid)
 	}
-	return time.Duration((times.User + times.System) * float64(time.Second)), memory.RSS, nil
+	return pids, err
+}
+
+func statusOf(pid int) (status, error) {
+	p := &process.Process{Pid: int32(pid)}
+	parent, parentErr := p.Ppid()
+	started, startedErr := p.CreateTime()
+	group, groupErr := syscall.Getpgid(pid)
+	return status{identity: identity{pid, started}, parent: int(parent), group: group}, errors.Join(parentErr, startedErr, groupErr)
+}
+
+func cpuOf(pid int) (time.Duration, error) {
+	times, err := (&process.Process{Pid: int32(pid)}).Times()
+	if err != nil {
+		return 0, err
+	}
+	return time.Duration((times.User + times.System) * float64(time.Second)), nil
+}
+
+func memoryOf(pid int) uint64 {
+	memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo()
+	if err != nil {
+		return 0
+	}
+	return memory.RSS
 }

@@ -70,7 +70,7 @@ func (b *commandBuild) Start(ctx context.Context, options Options) (Instance, er
 	if err != nil {
 		return nil, err
 	}
-	spec.Stdout, spec.Stderr, spec.Cores = log, log, options.Cores
+	spec.Stdout, spec.Stderr, spec.Cores, spec.Supervised = log, log, options.Cores, true
 	started, err := process.Start(spec)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start target.command: %w", err), log.Close())
