@@ -1,10 +1,10 @@
 package secret
 
 import (
+	"bytes"
 	"encoding/binary"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 )
 
@@ -22,11 +22,13 @@ const (
 // chance, and masking it would break the JSON.
 var inFigure = regexp.MustCompile(`(?:"data":\{"time":"[-+.:0-9TZ]*(?:","value":[-+.0-9e]*)?|": ?-?[0-9]+\.[0-9]*)$`)
 
-// matcher finds many patterns at a cost that hardly grows with their number.
-// It does not change once it is made.
+// matcher finds many patterns, however their characters are escaped, at a cost
+// that hardly grows with their number. It does not change once it is made.
 type matcher struct {
-	// filter rules out nearly every position with one look-up.
+	// filter rules out nearly every position that has no escape near it with one look-up.
 	filter [1 << 16]bool
+	// starts holds the first byte of each pattern.
+	starts [256]bool
 	// patterns is sorted.
 	patterns []string
 }
@@ -35,9 +37,10 @@ func hash(key uint32) uint16 { return uint16(key * 2654435761 >> 16) }
 
 // with returns a matcher that knows more patterns.
 func (m *matcher) with(patterns []string) *matcher {
-	next := &matcher{filter: m.filter, patterns: unique(slices.Concat(m.patterns, patterns))}
+	next := &matcher{filter: m.filter, starts: m.starts, patterns: unique(slices.Concat(m.patterns, patterns))}
 	for _, pattern := range patterns {
 		next.filter[hash(binary.LittleEndian.Uint32([]byte(pattern[:keyLength])))] = true
+		next.starts[pattern[0]] = true
 	}
 	return next
 }
@@ -45,57 +48,60 @@ func (m *matcher) with(patterns []string) *matcher {
 // mask appends text[from:] to out, masked, and returns how far it got. Unless
 // the text is final, it stops where more text could still complete a pattern.
 func (m *matcher) mask(out, text []byte, from int, final bool) ([]byte, int) {
-	at := from
-	for ; at+keyLength <= len(text); at++ {
-		if !m.filter[hash(binary.LittleEndian.Uint32(text[at:]))] {
-			continue
-		}
-		if !final && m.begins(text[at:]) {
+	if len(m.patterns) == 0 {
+		return append(out, text[from:]...), len(text)
+	}
+	s, ahead := search{matcher: m, decoder: decoder{text: text}}, markFinder{text: text}
+	for at := m.candidate(&ahead, from); at < len(text); at = m.candidate(&ahead, at) {
+		pattern, end := s.longest(at)
+		switch {
+		case s.open && !final:
 			return append(out, text[from:at]...), at
-		}
-		if pattern := m.longest(text[at:]); pattern != "" && !byChance(pattern, text[:at]) {
+		case pattern != "" && !byChance(pattern, text[:at]):
 			out = append(append(out, text[from:at]...), Masked...)
-			from = at + len(pattern)
-			at = from - 1
+			from, at = end, end
+		default:
+			at++
 		}
 	}
-	for at < len(text) && (final || !m.begins(text[at:])) {
-		at++
+	return append(out, text[from:]...), len(text)
+}
+
+// candidate returns the first index from at on where a pattern may begin, or the text's length.
+func (m *matcher) candidate(ahead *markFinder, at int) int {
+	for text := ahead.text; at < len(text); at++ {
+		for last := ahead.next(at) - keyLength; at <= last; at++ {
+			if m.filter[hash(binary.LittleEndian.Uint32(text[at:]))] {
+				return at
+			}
+		}
+		if m.starts[text[at]] || marks[text[at]] {
+			break
+		}
 	}
-	return append(out, text[from:at]...), at
+	return at
+}
+
+// markFinder finds the marks of a text from left to right.
+type markFinder struct {
+	text []byte
+	// after is, for each kind of mark, the index that follows the latest one found.
+	after [len(markList)]int
+}
+
+// next returns the index of the first mark from at on, or the text's length.
+func (f *markFinder) next(at int) int {
+	for i := range f.after {
+		if f.after[i] <= at {
+			f.after[i] = len(f.text) + 1
+			if found := bytes.IndexByte(f.text[at:], markList[i]); found >= 0 {
+				f.after[i] = at + found + 1
+			}
+		}
+	}
+	return slices.Min(f.after[:]) - 1
 }
 
 func byChance(pattern string, before []byte) bool {
 	return strings.Trim(pattern, figureCharacters) == "" && inFigure.Match(before[max(0, len(before)-lookBehind):])
-}
-
-// after returns the index of the first pattern that sorts after a text.
-func (m *matcher) after(text []byte) int {
-	return sort.Search(len(m.patterns), func(i int) bool { return m.patterns[i] > string(text) })
-}
-
-// longest returns the longest pattern that a text starts with, or "". It is the
-// one that sorts just before the text, or else a start that those two share.
-func (m *matcher) longest(text []byte) string {
-	for len(text) >= keyLength {
-		i := m.after(text)
-		if i == 0 {
-			break
-		}
-		pattern, shared := m.patterns[i-1], 0
-		for shared < min(len(pattern), len(text)) && pattern[shared] == text[shared] {
-			shared++
-		}
-		if shared == len(pattern) {
-			return pattern
-		}
-		text = text[:shared]
-	}
-	return ""
-}
-
-// begins reports whether a tail is the start, and not the whole, of some pattern.
-func (m *matcher) begins(tail []byte) bool {
-	i := m.after(tail)
-	return i < len(m.patterns) && len(m.patterns[i]) > len(tail) && m.patterns[i][:len(tail)] == string(tail)
 }

@@ -43,7 +43,8 @@ func TestTheLongestOfManyPatternsWins(t *testing.T) {
 				want = pattern
 			}
 		}
-		if got := new(matcher).with(patterns).longest([]byte(text)); got != want {
+		s := search{matcher: new(matcher).with(patterns), decoder: decoder{text: []byte(text)}}
+		if got, _ := s.longest(0); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})

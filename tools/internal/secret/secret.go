@@ -2,6 +2,9 @@
 // their values in text and in streams. It also knows the tokens of cperf and
 // GitLab, which are always masked and never handed to a merge request's code.
 //
+// A value is found with any of its characters escaped as in a URL, JSON, HTML or a
+// language's string, up to three times over, and as a whole in base64 or hexadecimal.
+//
 // Masking prevents accidents. It cannot stop a script that is written to leak.
 package secret
 

@@ -120,6 +120,7 @@ func TestASampleStaysValidJSONHoweverItIsSplit(t *testing.T) {
 
 func FuzzWriterAgreesWithMask(f *testing.F) {
 	f.Add("abcabc", "abcababcabcabc", uint8(2))
+	f.Add(`a\\/é😀&b`, `a\\\\%252F&eacute;\ud83d\ude00\u0026amp;b`, uint8(0))
 	f.Add("123456", `"value":0.123456,"x":123456`, uint8(0))
 	f.Fuzz(func(t *testing.T, value, text string, size uint8) {
 		set, _ := Read([]string{"S"}, lookup(map[string]string{"S": value}))

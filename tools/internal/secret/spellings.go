@@ -2,18 +2,22 @@ package secret
 
 import (
 	"encoding/base64"
-	"encoding/json"
-	"fmt"
-	"net/url"
+	"encoding/hex"
 	"slices"
-	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // minLineLength keeps a key file's braces and short field names from being masked.
 const minLineLength = 8
 
-// spellings returns the ways in which a value is likely to appear in output.
+// respellings are the escapes that begin with no mark of their own: a form's
+// space, and the quotes of CSV, SQL, YAML and shells.
+var respellings = [][2]string{{" ", "+"}, {`"`, `""`}, {`'`, `''`}, {`'`, `'\''`}, {`'`, `'"'"'`}}
+
+// spellings returns the patterns for a value. Each also matches with any of its
+// characters escaped, so only what changes a value in other ways is listed here.
 func spellings(value string) []string {
 	trimmed := strings.TrimSpace(value)
 	if len(trimmed) < minLength {
@@ -21,48 +25,28 @@ func spellings(value string) []string {
 	}
 	var all []string
 	for _, whole := range unique([]string{value, trimmed}) {
-		all = slices.Concat(all, []string{whole}, inURLs(whole), inBase64(whole))
+		inHex := hex.EncodeToString([]byte(whole))
+		all = slices.Concat(all, []string{whole, inHex, strings.ToUpper(inHex)}, inBase64(whole))
+		for _, change := range respellings {
+			// At either end, a second quote could be the one that encloses the value in JSON.
+			if change[0] != `"` || strings.Trim(whole, `"`) == whole {
+				all = append(all, strings.ReplaceAll(whole, change[0], change[1]))
+			}
+		}
+		// Basic authentication in browsers and in Python encodes to Latin-1 first.
+		if latin, err := charmap.ISO8859_1.NewEncoder().String(whole); err == nil && latin != whole && len(latin) >= minLength {
+			all = append(all, inBase64(latin)...)
+		}
 	}
 	for line := range strings.Lines(trimmed) {
 		if line = strings.TrimSpace(line); len(line) >= minLineLength {
 			all = append(all, line)
 		}
 	}
-	// Twice, because a script logs JSON and k6 quotes the line again.
-	for range 2 {
-		for _, text := range unique(all) {
-			all = append(all, quoted(text)...)
-		}
-	}
 	return unique(all)
 }
 
 func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
-
-func inURLs(value string) []string {
-	return []string{
-		url.QueryEscape(value),
-		url.PathEscape(value),
-		(&url.URL{Path: value}).EscapedPath(),
-		url.User(value).String(),
-		percentEncode(value, "-_.~"),                                // RFC 3986
-		percentEncode(value, "-_.!~*'()"),                           // encodeURIComponent
-		percentEncode(value, "-_.!~*'();/?:@&=+$,#"),                // encodeURI
-		strings.ReplaceAll(percentEncode(value, "-_.* "), " ", "+"), // URLSearchParams
-	}
-}
-
-func percentEncode(value, keep string) string {
-	var out strings.Builder
-	for _, c := range []byte(value) {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte(keep, c) >= 0 {
-			out.WriteByte(c)
-		} else {
-			fmt.Fprintf(&out, "%%%02X", c)
-		}
-	}
-	return out.String()
-}
 
 // inBase64 also covers a value inside a longer text, such as user:password,
 // where it can begin at any of three offsets and its neighbours blur both ends.
@@ -73,24 +57,13 @@ func inBase64(value string) []string {
 		all = append(all, whole, strings.TrimRight(whole, "="))
 		for offset := range 3 {
 			shifted := encoding.EncodeToString(append(make([]byte, offset), value...))
-			all = append(all, shifted[(offset*8+5)/6:(offset+len(value))*8/6])
+			inner := shifted[(offset*8+5)/6 : (offset+len(value))*8/6]
+			all = append(all, inner)
+			// A line may be wrapped before a match has come far enough to pass over that.
+			if rest := inner[keyLength-1:]; len(rest) >= minLineLength {
+				all = append(all, rest)
+			}
 		}
-	}
-	return all
-}
-
-func quoted(text string) []string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\<>&`, r) }) {
-		return nil // quoting leaves it as it is
-	}
-	inner := func(s string) string { return s[1 : len(s)-1] }
-	all := []string{inner(strconv.Quote(text))}
-	for _, escapeHTML := range []bool{false, true} {
-		var out strings.Builder
-		encoder := json.NewEncoder(&out)
-		encoder.SetEscapeHTML(escapeHTML)
-		_ = encoder.Encode(text) // a string always encodes
-		all = append(all, inner(strings.TrimSpace(out.String())))
 	}
 	return all
 }
