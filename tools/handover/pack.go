@@ -197,7 +197,7 @@ func (k *packing) selectBase(ctx context.Context) (*bundle.Selection, error) {
 	// A commit from before the tests were added borrows head's test folder.
 	if files := k.folder.ComposeFiles; len(files) > 0 {
 		if _, missing := os.Stat(filepath.Join(root, files[0])); missing != nil {
-			if err := git.Lend(k.folder.Root, k.folder.Dir, root); err != nil {
+			if err := git.CopyFolderInto(k.folder.Root, k.folder.Dir, root); err != nil {
 				return nil, fmt.Errorf("copy the test folder to commit %.8s: %w", sha, err)
 			}
 		}

@@ -82,7 +82,7 @@ func (s *session) checkOut(ctx context.Context, side *side) (string, error) {
 		needed = s.Plan.Folder
 	}
 	if _, err := os.Stat(filepath.Join(root, needed)); errors.Is(err, fs.ErrNotExist) {
-		if err := git.Lend(s.Plan.Root, s.Plan.Folder, root); err != nil {
+		if err := git.CopyFolderInto(s.Plan.Root, s.Plan.Folder, root); err != nil {
 			return "", fmt.Errorf("copy the test folder to commit %s: %w", target.ShortSHA(sha), err)
 		}
 	}

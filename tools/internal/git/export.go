@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 )
 
 // Export writes a commit's files into dest as a checkout would, so that
-// export-ignore has no effect. Submodules that are checked out in the work tree
-// are included, at the commits that this one records.
+// export-ignore has no effect, with the content of its Git LFS files and with its
+// submodules. What the work tree does without, the export does without too: a file
+// that is an LFS pointer there, and a submodule that is not checked out.
 func Export(ctx context.Context, dir, sha, dest string) error {
 	top, ok := Toplevel(ctx, dir)
 	if !ok {
@@ -19,10 +20,7 @@ func Export(ctx context.Context, dir, sha, dest string) error {
 	}
 	dest, err := filepath.Abs(dest)
 	if err == nil {
-		err = checkOut(ctx, top, sha, dest)
-	}
-	if err == nil {
-		err = exportSubmodules(ctx, top, sha, dest)
+		err = export{repository: top, workTree: top, sha: sha, dest: dest}.write(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("export %s: %w", sha, err)
@@ -30,55 +28,49 @@ func Export(ctx context.Context, dir, sha, dest string) error {
 	return nil
 }
 
-// checkOut goes through an index of its own, which leaves the user's alone.
-func checkOut(ctx context.Context, top, sha, dest string) error {
-	gitDir, err := run(ctx, top, "rev-parse", "--absolute-git-dir")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dest, 0o755); err != nil {
-		return err
-	}
-	scratch, err := os.MkdirTemp("", "cperf-index-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + dest, "GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
-	_, err = runWith(ctx, dest, env,
-		"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false",
-		"read-tree", "--reset", "-u", "--no-recurse-submodules", "--end-of-options", sha)
-	return err
+// export is one commit on its way into a folder.
+type export struct {
+	// repository has the commit. workTree is head's counterpart of dest, and need not exist.
+	repository, workTree string
+	sha, dest            string
+	// scratch holds the export's own index, which leaves the user's alone.
+	gitDir, scratch string
 }
 
-func exportSubmodules(ctx context.Context, top, sha, dest string) error {
-	tree, err := run(ctx, top, "ls-tree", "-r", "-z", "--end-of-options", sha)
-	if err != nil {
+func (e export) write(ctx context.Context) (err error) {
+	if e.gitDir, err = run(ctx, e.repository, "rev-parse", "--absolute-git-dir"); err != nil {
 		return err
 	}
-	for line := range strings.SplitSeq(tree, "\x00") {
-		link, isSubmodule := strings.CutPrefix(line, "160000 commit ")
-		if !isSubmodule {
-			continue
-		}
-		commit, path, _ := strings.Cut(link, "\t")
-		module := filepath.Join(top, path)
-		if _, err := os.Stat(filepath.Join(module, ".git")); err != nil {
-			continue
-		}
-		if _, err = Fetch(ctx, module, commit); err == nil {
-			err = Export(ctx, module, commit, filepath.Join(dest, path))
-		}
-		if err != nil {
-			return fmt.Errorf("submodule %s: %w", path, err)
-		}
+	if err := os.MkdirAll(e.dest, 0o755); err != nil {
+		return err
 	}
-	return nil
+	if e.scratch, err = os.MkdirTemp("", "cperf-index-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(e.scratch)
+	// LFS files come out as pointers, whether or not git-lfs is set up.
+	if _, err := e.inDest(ctx, "-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.required=false",
+		"read-tree", "--reset", "-u", "--no-recurse-submodules", "--end-of-options", e.sha); err != nil {
+		return err
+	}
+	if err := e.fillPointers(ctx); err != nil {
+		return err
+	}
+	return e.writeSubmodules(ctx)
 }
 
-// Lend puts a folder of the work tree in place of an export's own, for a commit
+// inDest runs git with the export as its work tree.
+func (e export) inDest(ctx context.Context, args ...string) (string, error) {
+	return call{
+		dir: e.dest, timeout: checkoutTimeout,
+		env:  []string{"GIT_DIR=" + e.gitDir, "GIT_WORK_TREE=" + e.dest, "GIT_INDEX_FILE=" + filepath.Join(e.scratch, "index")},
+		args: slices.Concat([]string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false"}, args),
+	}.run(ctx)
+}
+
+// CopyFolderInto puts a folder of the work tree in place of an export's own, for a commit
 // from before the folder was complete.
-func Lend(workTree, folder, export string) error {
+func CopyFolderInto(workTree, folder, export string) error {
 	if filepath.Clean(folder) == "." {
 		return errors.New("it is the whole repository, so the commit would become the work tree")
 	}

@@ -2,22 +2,35 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
 	fetchTimeout = 5 * time.Minute
+	// With the pauses in retry, this many tries outlast an outage of about 15 s.
+	fetchTries = 5
 	// searchDepth is how far a shallow clone is deepened to find HEAD~3 or a short SHA.
 	searchDepth = 200
 )
 
 // inHistory matches the refs that a server cannot be asked for by name.
 var inHistory = regexp.MustCompile(`[~^]|^[0-9a-f]{7,39}$`)
+
+// passingFault matches what git, curl and ssh say of a server or a network that may recover.
+var passingFault = regexp.MustCompile(`(?i)(error:|HTTP|status|code) (5\d\d|408|429)|could not resolve|temporar|timed out|too slow|` +
+	`connection (refused|reset|closed)|(failed|couldn't|could not) (to )?connect|unreachable|empty reply|early EOF|unexpected disconnect|hung up|` +
+	`RPC failed|recv failure|transfer closed|handshake|non-properly terminated|unable to handle this request|shallow(\.lock| file has changed)`)
+
+// firstPause is the time before the second try.
+var firstPause = time.Second
 
 // Fetch returns the full SHA of a branch, tag or commit, and fetches it from
 // origin if the clone lacks it. A shallow clone stays shallow, a full one full.
@@ -43,7 +56,7 @@ func Fetch(ctx context.Context, dir, ref string) (sha string, err error) {
 	if err = fetch(ctx, dir, strings.TrimPrefix(ref, "origin/"), depth...); err == nil {
 		return resolve(ctx, dir, "FETCH_HEAD")
 	}
-	if depth != nil && inHistory.MatchString(ref) {
+	if depth != nil && inHistory.MatchString(ref) && !isPassing(err) {
 		if sha, found := searchHistory(ctx, dir, ref); found {
 			return sha, nil
 		}
@@ -84,9 +97,39 @@ func shallow(ctx context.Context, dir string) bool {
 }
 
 func fetch(ctx context.Context, dir, ref string, options ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	command := []string{"-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--refmap="}
-	_, err := run(ctx, dir, slices.Concat(command, options, []string{"--", "origin", ref})...)
+	return retry(ctx, fetchCall(dir, ref, options...))
+}
+
+func fetchCall(dir, ref string, options ...string) call {
+	command := []string{
+		// A transfer that stalls for a minute is given up, and tried again.
+		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
+		"-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=",
+	}
+	return call{dir: dir, timeout: fetchTimeout, args: slices.Concat(command, options, []string{"--", "origin", ref})}
+}
+
+// retry repeats a call to a server while its fault may pass.
+func retry(ctx context.Context, c call) error {
+	pauses, tries := &backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Minute}, 0
+	_, err := backoff.Retry(ctx, func() (string, error) {
+		tries++
+		out, err := c.run(ctx)
+		if err != nil && !isPassing(err) {
+			return "", backoff.Permanent(err)
+		}
+		return out, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(fetchTries), backoff.WithMaxElapsedTime(fetchTimeout))
+	if isPassing(err) {
+		return fmt.Errorf("%w (tried %d times); run again once the git server answers", err, tries)
+	}
 	return err
+}
+
+// refusal matches a server's final word, which git may follow with a broken connection.
+var refusal = regexp.MustCompile(`(error:|HTTP) 40[134]|not our ref|unadvertised object|couldn't find remote ref|Permission denied|certificate`)
+
+func isPassing(err error) bool {
+	failed, ok := errors.AsType[failure](err)
+	return ok && passingFault.MatchString(failed.stderr) && !refusal.MatchString(failed.stderr)
 }

@@ -1,17 +1,12 @@
 // Package git asks the git program about a repository. Nothing here changes the
 // work tree, the index or a branch, and no error repeats a remote's credentials.
+// Every call has a deadline and a limit on its output.
 package git
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -45,34 +40,4 @@ func Commit(ctx context.Context, dir, ref string) (sha string, when time.Time, e
 
 func resolve(ctx context.Context, dir, ref string) (string, error) {
 	return run(ctx, dir, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
-}
-
-var (
-	credentials = regexp.MustCompile(`://[^/\s]*@`)
-	// A git hook sets these, and they would point every command at the hook's repository.
-	locators = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)=`)
-)
-
-func run(ctx context.Context, dir string, args ...string) (string, error) {
-	return runWith(ctx, dir, nil, args...)
-}
-
-func runWith(ctx context.Context, dir string, env []string, args ...string) (string, error) {
-	// A CI job's checkout often belongs to another user than the job's.
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", dir, "-c", "safe.directory=*"}, args)...)
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), locators.MatchString), []string{"GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, env)
-	cmd.WaitDelay = time.Second
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	switch message, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n"); {
-	case err == nil:
-		return strings.TrimSuffix(string(out), "\n"), nil
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case message == "":
-		return "", fmt.Errorf("git: %w", err)
-	default:
-		return "", fmt.Errorf("git: %s", credentials.ReplaceAllString(strings.TrimPrefix(message, "fatal: "), "://"))
-	}
 }

@@ -14,7 +14,7 @@ import (
 func do(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	settings := []string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "-c", "protocol.file.allow=always"}
-	out, err := runWith(t.Context(), dir, []string{"GIT_COMMITTER_DATE=1700000000 +0100"}, append(settings, args...)...)
+	out, err := call{dir: dir, env: []string{"GIT_COMMITTER_DATE=1700000000 +0100"}, args: append(settings, args...)}.run(t.Context())
 	if err != nil {
 		t.Fatalf("git %v: %v", args, err)
 	}

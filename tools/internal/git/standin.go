@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/bounded"
 )
 
 // Stub is a commit that is known only by its name and time.
@@ -23,19 +25,22 @@ type Stub struct {
 // work where there is none. No variable of this process but PATH reaches git.
 func StandIn(ctx context.Context, dir string, line []Stub, files string) error {
 	gitDir := filepath.Join(dir, ".git")
-	var failure error
+	ctx, cancel := context.WithTimeout(ctx, checkoutTimeout)
+	defer cancel()
+	var failed error
 	git := func(input string, args ...string) string {
-		if failure != nil {
+		if failed != nil {
 			return ""
 		}
 		cmd := exec.CommandContext(ctx, "git", args...)
 		cmd.Dir, cmd.Stdin = dir, strings.NewReader(input)
 		cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + dir}
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			failure = fmt.Errorf("stand in for the clone: git %s: %w: %.300s", args[0], err, out)
+		out := &bounded.Buffer{Limit: maxOutputBytes}
+		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, out, time.Second
+		if err := cmd.Run(); err != nil {
+			failed = fmt.Errorf("stand in for the clone: git %s: %w: %.300s", args[0], err, out.Bytes())
 		}
-		return strings.TrimSpace(string(out))
+		return strings.TrimSpace(string(out.Bytes()))
 	}
 	// The files are already as a checkout left them, and must not be converted again.
 	if err := writeIn(gitDir, "info/attributes", "* -text -ident -working-tree-encoding\n"); err != nil {
@@ -56,8 +61,8 @@ func StandIn(ctx context.Context, dir string, line []Stub, files string) error {
 		}
 		parent = "parent " + stub.SHA + "\n"
 	}
-	if failure != nil {
-		return failure
+	if failed != nil {
+		return failed
 	}
 	return writeIn(gitDir, "shallow", "")
 }

@@ -1,0 +1,49 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Filtered lists the tracked files below dir that .gitattributes gives a filter.
+// Outside a repository there are none.
+func Filtered(ctx context.Context, dir, filter string) []string {
+	names, _ := run(ctx, dir, "ls-files", "-z", "--", ":(attr:filter="+filter+")")
+	return splitNames(names)
+}
+
+// Ignores reports whether a file is untracked and ignored, so that a clone lacks it.
+func Ignores(ctx context.Context, dir, file string) bool {
+	_, err := run(ctx, dir, "check-ignore", "--quiet", "--", file)
+	return err == nil
+}
+
+// Tracks reports whether a file, or any file in a folder, is tracked.
+func Tracks(ctx context.Context, dir, path string) bool {
+	names, _ := run(ctx, dir, "--literal-pathspecs", "ls-files", "--", path) // outside a repository, none is
+	return names != ""
+}
+
+// Unchanged reports whether the work tree's tracked files are those of a commit.
+func Unchanged(ctx context.Context, dir, sha string) bool {
+	_, err := run(ctx, dir, "diff", "--quiet", sha, "--")
+	return err == nil
+}
+
+// Renames returns the former name of each file of the work tree that has moved since a commit.
+func Renames(ctx context.Context, dir, sha string) (map[string]string, error) {
+	listing, err := run(ctx, dir, "diff", "--find-renames", "--diff-filter=R", "--name-status", "--relative", "-z", sha, "--")
+	former := map[string]string{}
+	// Each has a score, the old name and the new one.
+	for rename := range slices.Chunk(splitNames(listing), 3) {
+		if len(rename) == 3 {
+			former[rename[2]] = rename[1]
+		}
+	}
+	return former, err
+}
+
+func splitNames(listing string) []string {
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+}
