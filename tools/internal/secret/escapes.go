@@ -50,7 +50,7 @@ func (d *decoder) at(i int) byte {
 	return d.text[i]
 }
 
-// read appends the readings of the text at an index to out: the byte itself, and
+// read returns the readings of the text at an index, in the empty slice out: the byte itself, and
 // any escape that it begins. The punctuation of an escape may be escaped in turn.
 func (d *decoder) read(out []reading, at, depth int) []reading {
 	c := d.at(at)
@@ -60,15 +60,20 @@ func (d *decoder) read(out []reading, at, depth int) []reading {
 	if depth == 0 || !marks[c] {
 		return addByte(out, c, at+1)
 	}
-	out = d.read(out, at, depth-1)
-	for _, mark := range out {
-		switch {
-		case mark.is('%'):
-			out = d.percent(out, mark.end)
-		case mark.is('\\'):
-			out = d.backslash(out, mark.end, mark.end-at, depth-1)
-		case mark.is('&'):
-			out = d.entity(out, mark.end, depth-1)
+	// Each pass takes the marks that the one before has uncovered.
+	out = addByte(out, c, at+1)
+	for done, pass := 0, 0; pass < depth && done < len(out); pass++ {
+		uncovered := out[done:]
+		done = len(out)
+		for _, mark := range uncovered {
+			switch {
+			case mark.is('%'):
+				out = d.percent(out, mark.end)
+			case mark.is('\\'):
+				out = d.backslash(out, mark.end, mark.end-at, depth-1)
+			case mark.is('&'):
+				out = d.entity(out, mark.end, depth-1)
+			}
 		}
 	}
 	return out
@@ -76,7 +81,12 @@ func (d *decoder) read(out []reading, at, depth int) []reading {
 
 // past returns where a character ends that stands at an index in any spelling, or -1.
 func (d *decoder) past(c byte, at, depth int) int {
-	for _, r := range d.read(make([]reading, 0, 4), at, depth) {
+	if found := d.at(at); found == c {
+		return at + 1
+	} else if !marks[found] {
+		return -1
+	}
+	for _, r := range d.read(nil, at, depth) {
 		if r.is(c) {
 			return r.end
 		}
@@ -134,8 +144,10 @@ func (d *decoder) backslash(out []reading, at, width, depth int) []reading {
 		value, end = d.number(at, 8, 1, 3)
 	case controls[c] != 0:
 		value, end = controls[c], at+1
-	default:
-		for _, r := range d.read(make([]reading, 0, 4), at, depth) {
+	case !marks[c] && isPunctuation(c):
+		value, end = rune(c), at+1
+	case marks[c]:
+		for _, r := range d.read(nil, at, depth) {
 			// Both halves of \\ are spelled alike. Otherwise a match could take half of the next escape.
 			if r.size == 1 && isPunctuation(r.bytes[0]) && (!r.is('\\') || r.end-at == width) {
 				out = add(out, r)

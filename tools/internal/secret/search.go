@@ -18,14 +18,16 @@ type progress struct{ at, matched, low, high int }
 // longest returns the pattern that covers the most text from an index on, and
 // where it ends. Afterwards, open says whether more text could change that.
 func (s *search) longest(at int) (pattern string, end int) {
-	s.open, s.pending = false, append(s.pending[:0], progress{at: at, high: len(s.patterns)})
+	s.open, s.pending = false, s.pending[:0]
+	s.queue(progress{at: at, high: len(s.patterns)}, false)
 	if len(s.seen) > 0 {
 		s.seen = nil
 	}
 	for len(s.pending) > 0 {
 		p := s.pending[len(s.pending)-1]
 		s.pending = s.pending[:len(s.pending)-1]
-		if p.low < p.high && len(s.patterns[p.low]) == p.matched {
+		p = s.skipShared(p)
+		if len(s.patterns[p.low]) == p.matched {
 			if p.at > end {
 				pattern, end = s.patterns[p.low], p.at
 			}
@@ -36,6 +38,17 @@ func (s *search) longest(at int) (pattern string, end int) {
 		}
 	}
 	return pattern, end
+}
+
+// skipShared passes over plain text on which the text and all remaining patterns agree.
+func (s *search) skipShared(p progress) progress {
+	first, last := s.patterns[p.low], s.patterns[p.high-1]
+	for ; p.at < len(s.text) && p.matched < len(first); p.at, p.matched = p.at+1, p.matched+1 {
+		if c := s.text[p.at]; c != first[p.matched] || c != last[p.matched] || marks[c] || c == '\n' || c == '\r' {
+			break
+		}
+	}
+	return p
 }
 
 // advance queues the ways in which a match can go on.
@@ -51,9 +64,7 @@ func (s *search) advance(p progress) {
 		for _, c := range r.bytes[:r.size] {
 			next = s.narrow(next, c)
 		}
-		if next.low < next.high {
-			s.queue(next, len(s.pending) > 0 || s.seen != nil)
-		}
+		s.queue(next, len(s.pending) > 0 || s.seen != nil)
 	}
 }
 
@@ -66,6 +77,9 @@ func (s *search) wraps(p progress) bool {
 
 // queue takes each state once where the search has branched, which keeps a run of backslashes cheap.
 func (s *search) queue(p progress, branched bool) {
+	if p.low == p.high {
+		return
+	}
 	if branched {
 		if s.seen[p] {
 			return

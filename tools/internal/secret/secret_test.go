@@ -132,10 +132,15 @@ func FuzzWriterAgreesWithMask(f *testing.F) {
 }
 
 func BenchmarkWriter(b *testing.B) {
-	chunk := bytes.Repeat([]byte(`{"metric":"http_req_waiting","type":"Point","data":{"time":"2026-01-02T03:04:05.123456789Z","value":1.5,"tags":{"status":"200","url":"http://localhost:8080/search?q=a&key=t0ken%2Fvalue-1"}}}`+"\n"), 200)
-	w := setOf(b, "t0ken/value-1").Writer(io.Discard)
-	b.SetBytes(int64(len(chunk)))
-	for b.Loop() {
-		_, _ = w.Write(chunk)
+	const sample = `{"metric":"http_req_waiting","type":"Point","data":{"time":"2026-01-02T03:04:05.123456789Z","value":1.5,"tags":{"status":"200","url":"http://localhost:8080/search?`
+	for name, query := range map[string]string{"plain": "q=a", "escapes": `q=a%20b\u0026page=2`, "secret": `q=a\u0026key=t0ken%2Fvalue-1`} {
+		b.Run(name, func(b *testing.B) {
+			chunk := bytes.Repeat([]byte(sample+query+`"}}}`+"\n"), 200)
+			w := setOf(b, "t0ken/value-1").Writer(io.Discard)
+			b.SetBytes(int64(len(chunk)))
+			for b.Loop() {
+				_, _ = w.Write(chunk)
+			}
+		})
 	}
 }
