@@ -2,10 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,14 +46,14 @@ func (s *session) prepare(ctx context.Context) (err error) {
 }
 
 func (s *session) prepareSide(ctx context.Context, side *side) (err error) {
-	root := s.Plan.Root
+	variant, root := side.variant, s.Plan.Root
 	if side.variant.Ref != "" {
 		side.info.Commit = ""
-		if root, err = s.checkOut(ctx, side); err != nil {
+		if variant, root, err = s.checkOut(ctx, side); err != nil {
 			return err
 		}
 	}
-	if side.build, err = s.target.Prepare(ctx, side.variant, root); err != nil {
+	if side.build, err = s.target.Prepare(ctx, variant, root); err != nil {
 		return err
 	}
 	side.info.Source = s.Secrets.Mask(side.build.Source() + differingVariables(side.variant, s.Plan.Variants))
@@ -65,28 +61,23 @@ func (s *session) prepareSide(ctx context.Context, side *side) (err error) {
 	return nil
 }
 
-// checkOut writes a variant's commit into a scratch folder. A commit from before
-// the tests were added borrows head's test folder.
-func (s *session) checkOut(ctx context.Context, side *side) (string, error) {
+// checkOut writes a variant's commit into a scratch folder. It returns that, and the
+// variant as it starts there. The scripts get the side's variant, which has head's variables.
+func (s *session) checkOut(ctx context.Context, side *side) (own artifact.Variant, root string, err error) {
 	sha, err := git.Fetch(ctx, s.Repository, side.variant.Ref)
 	if err != nil {
-		return "", err
+		return own, "", err
 	}
 	side.variant.Ref, side.info.Commit = sha, sha
-	root := filepath.Join(s.Scratch, side.variant.Name)
+	root = filepath.Join(s.Scratch, side.variant.Name)
 	if err := git.Export(ctx, s.Repository, sha, root); err != nil {
-		return "", err
+		return own, "", err
 	}
-	needed := s.Plan.Target.ComposeFile
-	if needed == "" {
-		needed = s.Plan.Folder
+	if err := s.unlockExport(ctx, root); err != nil {
+		return own, "", err
 	}
-	if _, err := os.Stat(filepath.Join(root, needed)); errors.Is(err, fs.ErrNotExist) {
-		if err := git.CopyFolderInto(s.Plan.Root, s.Plan.Folder, root); err != nil {
-			return "", fmt.Errorf("copy the test folder to commit %s: %w", target.ShortSHA(sha), err)
-		}
-	}
-	return root, s.unlockExport(ctx, root)
+	own, err = s.AtCommit(ctx, side.variant, root)
+	return own, root, err
 }
 
 // differingVariables lists the variables that set a variant apart from the others.

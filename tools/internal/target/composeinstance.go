@@ -46,6 +46,16 @@ func (c *composeInstance) containerOf(service string) (docker.Container, bool) {
 	return c.containers[at], true
 }
 
+// headName returns what head calls the main service, if it has renamed it, and else
+// the service's own name. Samples and the seed go by head's names.
+func (c *composeInstance) headName() string {
+	name := c.Setting.Plan.Target.Service
+	if _, taken := c.containerOf(name); taken {
+		return c.main.Name
+	}
+	return name
+}
+
 // Sample adds up a service's replicas.
 func (c *composeInstance) Sample(ctx context.Context) []artifact.ResourceSample {
 	readings, errs := make([]artifact.ResourceSample, len(c.meters)), make([]error, len(c.meters))
@@ -59,6 +69,9 @@ func (c *composeInstance) Sample(ctx context.Context) []artifact.ResourceSample 
 	for i, reading := range readings {
 		if errs[i] != nil {
 			reading = artifact.ResourceSample{Service: reading.Service}
+		}
+		if reading.Service == c.main.Name {
+			reading.Service = c.headName()
 		}
 		if last := len(samples) - 1; last >= 0 && samples[last].Service == reading.Service {
 			addReplica(&samples[last], reading)
@@ -172,6 +185,9 @@ func (c *composeInstance) quoteLog(ctx context.Context, container docker.Contain
 }
 
 func (c *composeInstance) Exec(ctx context.Context, service string, command []string, variables map[string]string, stdout, stderr io.Writer) error {
+	if service == c.headName() {
+		service = c.main.Name
+	}
 	container, ok := c.containerOf(service)
 	if !ok || !container.Running {
 		return fmt.Errorf("service %q is not running", service)
