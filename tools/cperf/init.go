@@ -29,6 +29,7 @@ func initialize(ctx context.Context, p entry.Process, f initFlags) error {
 	if err != nil {
 		return err
 	}
+	problems, warnings := draft.Check(ctx, p)
 	progress := cli.NewProgress(p)
 	for _, found := range draft.Found {
 		progress.Infof("%s", found)
@@ -39,7 +40,6 @@ func initialize(ctx context.Context, p entry.Process, f initFlags) error {
 	for _, file := range draft.Files {
 		progress.Infof("  wrote  %s", fromHere(file.Path))
 	}
-	problems, warnings := draft.Check(ctx, p)
 	if len(draft.Files) > 0 {
 		warnings = append(draft.Guesses, warnings...)
 	}

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/bounded"
@@ -15,6 +14,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/gitcrypt"
 	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/k6script"
 )
 
 // unlock points v.files at a private copy with the encrypted files in the clear.
@@ -87,7 +87,7 @@ func (v *validation) lockedFileOf(path string, seen map[string]bool) string {
 	if gitcrypt.IsLocked(path) {
 		return path
 	}
-	if !strings.HasSuffix(path, ".js") && !strings.HasSuffix(path, ".ts") {
+	if !k6script.HasExtension(path) {
 		return ""
 	}
 	text, _ := bounded.ReadFile(path, bounded.MaxScriptBytes) // a literal need not be a path

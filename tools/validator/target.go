@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
@@ -20,11 +21,14 @@ import (
 // standInPort takes the place of a port that is not known before the run.
 const standInPort = 8080
 
+// longestDefaultStart bounds how far health checks lengthen the default ready.timeout.
+const longestDefaultStart = 10 * time.Minute
+
 // foreignKeys lists the keys of cperf.yml that mean nothing to each kind of target.
 var foreignKeys = map[string][]string{
 	artifact.TargetCompose: {"target.build", "target.dir", "target.port"},
-	artifact.TargetCommand: {"target.url", "service", "one_off", "seed.service"},
-	artifact.TargetURL:     {"target.build", "target.dir", "target.port", "target.scheme", "service", "one_off", "seed.service"},
+	artifact.TargetCommand: {"target.url", "target.path", "service", "one_off", "seed.service"},
+	artifact.TargetURL:     {"target.build", "target.dir", "target.port", "target.scheme", "target.path", "service", "one_off", "seed.service"},
 }
 
 func (v *validation) chooseTarget() {
@@ -58,7 +62,7 @@ func (v *validation) chooseTarget() {
 }
 
 func (v *validation) listensOn(port int) {
-	v.baseURL, v.host = fmt.Sprintf("%s://localhost:%d", cmp.Or(v.plan.Target.Scheme, "http"), port), "localhost"
+	v.baseURL, v.host = fmt.Sprintf("%s://localhost:%d%s", cmp.Or(v.plan.Target.Scheme, "http"), port, v.plan.Target.Path), "localhost"
 }
 
 // checkTarget checks each variant that starts from the working tree. One from
@@ -98,6 +102,7 @@ func (v *validation) composeSource(variant artifact.Variant) compose.Source {
 		Variables: variant.With(v.secrets.Variables()),
 		Allow:     v.plan.Target.Allow,
 		KeyLater:  v.keyLater,
+		Keep:      v.file.Target.NamedServices(),
 	}
 }
 
@@ -111,11 +116,18 @@ func (v *validation) checkCompose(ctx context.Context, variant artifact.Variant)
 		return
 	}
 	target := &v.plan.Target
-	service, err := project.MainService(target.Service)
+	if !v.file.Has("ready.timeout") {
+		target.Ready.Timeout = max(target.Ready.Timeout, min(project.LongestStart(), longestDefaultStart))
+	}
+	service, err := project.MainService(target.Service, v.folder.Clues())
+	var entry compose.Service
+	if err == nil {
+		entry, err = project.Open(service)
+	}
 	switch {
 	case err == nil:
-		target.Service = service
-		v.listensOn(project.DeclaredPort(service))
+		target.Service, v.entry = service, entry.Name
+		v.listensOn(entry.Ports[0].Declared)
 	case target.Service != "":
 		v.report(v.at("service", err.Error(), ""))
 	default:

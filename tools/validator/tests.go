@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/k6"
 	"gitlab.com/cperf/cperf/tools/internal/spelling"
 )
 
 func (v *validation) planTests(ctx context.Context) error {
-	scripts := v.scripts()
-	if len(scripts) == 0 {
+	sources := v.sources()
+	scripts := v.scripts(sources)
+	v.warnOfStrays(sources)
+	if len(scripts) == 0 && len(v.problems) > 0 {
 		return nil
 	}
 	binary, err := k6.Find(v.flags.K6, v.process)
@@ -30,7 +30,8 @@ func (v *validation) planTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inspections = slices.DeleteFunc(inspections, func(in k6.Inspection) bool { return in.Library && v.isImported(in.Test.Script, scripts) })
+	inspections = slices.DeleteFunc(inspections, func(in k6.Inspection) bool { return isHelper(in, sources) })
+	nameApart(inspections)
 	if len(inspections) == 0 {
 		v.report(cli.Problem{File: v.folder.Dir, Cause: "no script exports a default function", Remedy: `add "export default function () {...}" to each test`})
 	}
@@ -43,19 +44,6 @@ func (v *validation) planTests(ctx context.Context) error {
 	return nil
 }
 
-func (v *validation) scripts() []string {
-	if len(v.folder.Scripts) == 0 {
-		v.report(cli.Problem{File: v.folder.Dir, Cause: "there is no k6 script", Remedy: "add one as k6-test/NAME.js"})
-	}
-	return slices.DeleteFunc(slices.Clone(v.folder.Scripts), func(script string) bool {
-		outside := !compose.Inside(v.files, filepath.Join(v.files, script))
-		if outside {
-			v.report(cli.Problem{File: script, Cause: "is a link that leads outside the repository", Remedy: "commit the script itself"})
-		}
-		return outside
-	})
-}
-
 // scriptVariables returns what head's scripts will see in the first round.
 func (v *validation) scriptVariables() map[string]string {
 	own := v.head().With(v.secrets.Variables(), v.file.SeedOutputs)
@@ -66,14 +54,6 @@ func (v *validation) scriptVariables() map[string]string {
 		}
 	}
 	return all
-}
-
-// isImported tells a shared module from a test that lacks its default function.
-func (v *validation) isImported(module string, scripts []string) bool {
-	return slices.ContainsFunc(scripts, func(script string) bool {
-		text, _ := bounded.ReadFile(filepath.Join(v.files, script), bounded.MaxScriptBytes) // its inspection reports the error
-		return script != module && strings.Contains(string(text), "/"+filepath.Base(module))
-	})
 }
 
 // namesOf returns what a user may call a test, the strongest name last.

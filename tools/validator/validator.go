@@ -15,6 +15,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/config"
 	"gitlab.com/cperf/cperf/tools/internal/secret"
 )
@@ -58,7 +59,7 @@ func Main(ctx context.Context, p entry.Process) error {
 	if err := artifact.Write(flags.Out, &v.plan); err != nil {
 		return err
 	}
-	progress.Infof("%s is valid: %s", v.plan.Folder, describe(&v.plan))
+	progress.Infof("%s is valid: %s", v.plan.Folder, v.describe())
 	return nil
 }
 
@@ -76,12 +77,13 @@ func removeStalePlan(path string) error {
 	return os.Remove(path)
 }
 
-func describe(plan *artifact.Plan) string {
+func (v *validation) describe() string {
+	plan := &v.plan
 	text := fmt.Sprintf("%d tests", len(plan.Tests))
 	if len(plan.Tests) == 1 {
 		text = "1 test"
 	}
-	text += " of " + cmp.Or(plan.Target.Service, plan.Component)
+	text += " of " + compose.DescribeMain(cmp.Or(plan.Target.Service, plan.Component), v.entry)
 	if plan.Shard != nil {
 		text += fmt.Sprintf(" in %s", plan.Shard)
 	}
@@ -108,6 +110,8 @@ type validation struct {
 	keyLater bool
 	// baseURL and host are the address that the scripts will be given.
 	baseURL, host string
+	// entry is the Compose service at that address.
+	entry string
 
 	plan     artifact.Plan
 	problems cli.Problems

@@ -33,8 +33,19 @@ type Target struct {
 
 	// Scheme is http or https, for a Compose project or a command.
 	Scheme string `json:"scheme,omitempty"`
-	Ready  Ready  `json:"ready"`
-	Seed   *Seed  `json:"seed,omitempty"`
+	// Path ends the scripts' BASE_URL, for a Compose project.
+	Path  string `json:"path,omitempty"`
+	Ready Ready  `json:"ready"`
+	Seed  *Seed  `json:"seed,omitempty"`
+}
+
+// NamedServices returns the Compose services that the target names.
+func (t Target) NamedServices() []string {
+	names := append([]string{t.Service}, t.OneOff...)
+	if t.Seed != nil {
+		names = append(names, t.Seed.Service)
+	}
+	return names
 }
 
 // What a Compose file may use only with an opt-in.

@@ -17,6 +17,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
+	"gitlab.com/cperf/cperf/tools/internal/k6script"
 )
 
 // Selection is the part of a repository that travels. Its methods take absolute
@@ -168,7 +169,7 @@ var pathLiteral = regexp.MustCompile(`(?:\bopen\(\s*["'\x60]([^"'\x60\n$]*)|["'\
 // path is computed, it takes the folder that the fixed beginning names.
 func (s *Selection) AddScript(path string) error {
 	resolved, ok := s.reach(path)
-	if !ok || s.visited[resolved] || !slices.Contains([]string{".js", ".mjs", ".cjs", ".ts"}, filepath.Ext(path)) {
+	if !ok || s.visited[resolved] || !k6script.HasExtension(path) {
 		return nil
 	}
 	s.visited[resolved] = true

@@ -22,12 +22,15 @@ type Isolation struct {
 	HostIP string
 	// CPUSet confines the services that do not choose their own cores.
 	CPUSet string
+	// Watched lists the services whose health checks the engine is not to run.
+	Watched []string
 	// Mount says where the engine finds a path, given relative to the repository.
 	Mount func(path string) string
 }
 
 // Isolated returns a Compose file that starts a copy of the project which shares
-// no name, port, volume or mounted file with another. It neither builds nor pulls.
+// no name, port, volume or mounted file with another. It neither builds nor pulls,
+// and leaves it to the caller to wait until a dependency is healthy or has finished.
 func (p *Project) Isolated(iso Isolation) ([]byte, error) {
 	model := p.copyAs(iso.Name)
 	byContainerName := map[string]string{}
@@ -71,6 +74,14 @@ func isolateService(service *types.ServiceConfig, iso Isolation, byContainerName
 	service.Logging = &types.LoggingConfig{Driver: "json-file", Options: types.Options{"max-size": "50m", "max-file": "2"}}
 	if service.CPUSet == "" {
 		service.CPUSet = iso.CPUSet
+	}
+
+	if slices.Contains(iso.Watched, service.Name) {
+		service.HealthCheck = &types.HealthCheckConfig{Disable: true}
+	}
+	for name, dependency := range service.DependsOn {
+		dependency.Condition = OnStarted
+		service.DependsOn[name] = dependency
 	}
 
 	// Other services may still call it by its fixed name.

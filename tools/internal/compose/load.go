@@ -51,6 +51,8 @@ type loading struct {
 	locked cli.Problems
 	// uses lists the paths that were found to be inside the repository.
 	uses []Use
+	// loadTools lists the services that were left out as such.
+	loadTools []string
 }
 
 // Load reads a Compose project and checks it. It returns the project, or every
@@ -75,6 +77,7 @@ func (l *loading) load(ctx context.Context, content []byte) (*Project, cli.Probl
 	if err != nil {
 		l.diagnose(ctx, err)
 	} else {
+		l.leaveOut(model)
 		l.checkModel(model)
 	}
 	if len(l.problems) == 0 {
@@ -83,7 +86,7 @@ func (l *loading) load(ctx context.Context, content []byte) (*Project, cli.Probl
 	if len(l.problems) > 0 {
 		return nil, l.sortedProblems()
 	}
-	return &Project{model: model, root: l.Root, warnings: l.warnings}, nil
+	return &Project{model: model, root: l.Root, warnings: l.warnings, loadTools: l.loadTools}, nil
 }
 
 // diagnose looks for the faults behind the one that compose-go stopped at, by
@@ -93,6 +96,7 @@ func (l *loading) diagnose(ctx context.Context, first error) {
 	if len(l.documents) > 0 {
 		rest, _ := yaml.Marshal(l.documents[0].data) // it came from YAML
 		if model, err := l.build(ctx, bytes.ReplaceAll(rest, []byte("$"), []byte("$$")), false); err == nil {
+			l.leaveOut(model)
 			l.checkModel(model)
 		}
 	}

@@ -209,28 +209,6 @@ func TestIncludeAndExtendsAreFollowed(t *testing.T) {
 	}
 }
 
-func TestTheMainService(t *testing.T) {
-	const api, db = "api: {image: a, ports: [53/udp, '8000-8001:80-81']", "}, db: {image: d, ports: [5432]}"
-	for _, c := range []struct{ services, named, want string }{
-		{api + "}, db: {image: d}", "", "api"},
-		{api + ", depends_on: [db]" + db, "", "api"},
-		{api + ", depends_on: [db]" + db + ", seed: {image: s, depends_on: [api]}", "", "api"},
-		{api + db, "db", "db"},
-		{api + db, "", "could be any of api, db"},
-		{api + db, "apy", `did you mean "api"?`},
-		{"api: {image: a}", "", "no service publishes"},
-	} {
-		project := loadValid(t, sourceOf(t, repoFiles{"c.yml": "services: {" + c.services + "}"}))
-		got, err := project.MainService(c.named)
-		if got != c.want && (err == nil || len(c.want) < 4 || !strings.Contains(err.Error(), c.want)) {
-			t.Errorf("%s: got %q, %v; want %q", c.services, got, err, c.want)
-		}
-		if want := map[string]int{"api": 8000, "db": 5432}[got]; project.DeclaredPort(got) != want {
-			t.Errorf("%s: port %d, want %d", c.services, project.DeclaredPort(got), want)
-		}
-	}
-}
-
 func TestExpand(t *testing.T) {
 	variables := map[string]string{"A": "$B", "EMPTY": "", "CI_JOB_TOKEN": "token"}
 	for text, want := range map[string]string{"$A ${A}": "$B $B", "$$A $EMPTY": "$A ", "${B:-x}${B-}": "x", "${A:-$B}": "$B"} {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/consts"
@@ -19,16 +18,17 @@ import (
 // Outline is a service of a Compose file that was not written for cperf. Paths are absolute.
 type Outline struct {
 	Service
-	Profiles, DependsOn []string
-	// Exposed holds the TCP ports under expose.
-	Exposed []int
 	// Context, Dockerfile and Stage say how it is built.
 	Context, Dockerfile, Stage string
-	// Command and HealthCheck are the words of each, joined by spaces.
-	Command, HealthCheck string
-	Environment          map[string]string
-	EnvFiles             []string
-	// Refused is true if Load would refuse something other than its env files.
+	// Command is the words of its command, joined by spaces.
+	Command     string
+	Environment map[string]string
+	EnvFiles    []string
+	// HostFolders holds the places in the container where it mounts a path from outside the repository.
+	HostFolders []string
+	// ExternalNetworks and ExternalVolumes are those that it uses and the file does not create.
+	ExternalNetworks, ExternalVolumes []string
+	// Refused is true if Load would refuse something other than its env files and HostFolders.
 	Refused bool
 }
 
@@ -57,6 +57,7 @@ func Outlines(ctx context.Context, source Source, overrides ...string) ([]Outlin
 		l.diagnose(ctx, err)
 		return nil, l.sortedProblems()
 	}
+	dropClockMounts(model)
 	var outlines []Outline
 	for _, service := range (&Project{model: model}).Services() {
 		outlines = append(outlines, l.outline(model, service))
@@ -85,29 +86,32 @@ func (l *loading) standInForUnset() {
 
 func (l *loading) outline(model *types.Project, service Service) Outline {
 	config := model.Services[service.Name]
-	o := Outline{
-		Service: service, Profiles: config.Profiles, DependsOn: slices.Sorted(maps.Keys(config.DependsOn)),
-		Command: strings.Join(config.Command, " "), Environment: config.Environment.ToMapping(),
-	}
-	for _, exposed := range config.Expose {
-		if port, err := strconv.Atoi(strings.TrimSuffix(exposed, "/tcp")); err == nil {
-			o.Exposed = append(o.Exposed, port)
-		}
-	}
+	o := Outline{Service: service, Command: strings.Join(config.Command, " "), Environment: config.Environment.ToMapping()}
 	if build := config.Build; build != nil {
 		o.Context, o.Dockerfile, o.Stage = build.Context, absolute(build.Context, build.Dockerfile), build.Target
 	}
-	if config.HealthCheck != nil {
-		o.HealthCheck = strings.Join(config.HealthCheck.Test, " ")
+	for _, network := range slices.Sorted(maps.Keys(config.Networks)) {
+		if model.Networks[network].External {
+			o.ExternalNetworks = append(o.ExternalNetworks, network)
+		}
 	}
+	config.Volumes = slices.DeleteFunc(slices.Clone(config.Volumes), func(mount types.ServiceVolumeConfig) bool {
+		if mount.Type == types.VolumeTypeVolume && model.Volumes[mount.Source].External {
+			o.ExternalVolumes = append(o.ExternalVolumes, mount.Source)
+		}
+		outside := mount.Type == types.VolumeTypeBind && !engineSocket.MatchString(mount.Source) && !Inside(l.Root, mount.Source)
+		if outside {
+			o.HostFolders = append(o.HostFolders, mount.Target)
+		}
+		return outside
+	})
 	for _, file := range config.EnvFiles {
 		if file.Required {
 			o.EnvFiles = append(o.EnvFiles, file.Path)
 		}
 	}
-	l.problems, config.EnvFiles = nil, nil
-	l.checkService(model, config)
-	o.Refused = len(l.problems) > 0
+	config.EnvFiles = nil
+	o.Refused = l.refusal(model, config) != ""
 	return o
 }
 

@@ -22,12 +22,28 @@ type Service struct {
 	// NeverPull and AlwaysPull follow pull_policy.
 	NeverPull, AlwaysPull bool
 	Ports                 []Port
-	HostNetwork           bool
+	// Exposed holds the TCP ports that it is said to listen on, by expose or by a label for Traefik.
+	Exposed     []int
+	HostNetwork bool
+	Role        Role
+	Profiles    []string
+	// DependsOn gives the condition on which it waits for each of its dependencies.
+	DependsOn map[string]string
+	Health    HealthCheck
+	// ScaledToZero is true if it has no container.
+	ScaledToZero bool
 	// Awaited is true if another service waits for this one to finish.
 	Awaited bool
 	// LooksOneOff is a guess that it is meant to finish, although nothing says so.
 	LooksOneOff bool
 }
+
+// The conditions of depends_on.
+const (
+	OnStarted   = types.ServiceConditionStarted
+	OnHealthy   = types.ServiceConditionHealthy
+	OnCompleted = types.ServiceConditionCompletedSuccessfully
+)
 
 // Port is a published TCP port.
 type Port struct {
@@ -35,7 +51,13 @@ type Port struct {
 	Declared, Inside int
 }
 
-var oneOffName = regexp.MustCompile(`(?i)seed|migrat|init($|[^a-z]|db|ial)|set-?up|fixture|bootstrap|populate|import|prepare`)
+var (
+	oneOffName = regexp.MustCompile(`(?i)seed|migrat|init($|[^a-z]|db|ial)|set-?up|fixture|bootstrap|populate|import|prepare`)
+	// migration matches a command that ends by migrating or seeding a database.
+	migration   = regexp.MustCompile(`(\b(migrate( deploy| up)?|db:(migrate|prepare|seed)|(alembic|db) upgrade( heads?)?)( +--?[\w=-]+)*)\s*$`)
+	traefikPort = regexp.MustCompile(`^traefik\.http\.services\..+\.loadbalancer\.server\.port$`)
+	hostName    = regexp.MustCompile(`^[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?(\.[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?)*$`)
+)
 
 // Services describes the project's services, ordered by name.
 func (p *Project) Services() []Service {
@@ -51,18 +73,28 @@ func (p *Project) Services() []Service {
 		serves := len(config.Ports)+len(config.Expose) > 0 || config.HealthCheck != nil
 		persists := config.Restart == types.RestartPolicyAlways || config.Restart == types.RestartPolicyUnlessStopped
 		endsAlone := config.Restart == types.RestartPolicyNo && len(conditions[name]) == 0
-		services = append(services, Service{
-			Name:        name,
-			Aliases:     slices.DeleteFunc([]string{config.ContainerName, config.Hostname}, func(s string) bool { return s == "" }),
-			Image:       config.Image,
-			Builds:      config.Build != nil,
-			NeverPull:   config.PullPolicy == types.PullPolicyNever || config.PullPolicy == types.PullPolicyBuild,
-			AlwaysPull:  config.PullPolicy == types.PullPolicyAlways,
-			Ports:       publishedPorts(config),
-			HostNetwork: config.NetworkMode == "host",
-			Awaited:     slices.Contains(conditions[name], types.ServiceConditionCompletedSuccessfully),
-			LooksOneOff: !serves && !persists && (endsAlone || oneOffName.MatchString(name)),
-		})
+		service := Service{
+			Name:         name,
+			Aliases:      slices.DeleteFunc([]string{config.ContainerName, config.Hostname}, func(s string) bool { return s == "" }),
+			Image:        config.Image,
+			Builds:       config.Build != nil,
+			NeverPull:    config.PullPolicy == types.PullPolicyNever || config.PullPolicy == types.PullPolicyBuild,
+			AlwaysPull:   config.PullPolicy == types.PullPolicyAlways,
+			Ports:        publishedPorts(config),
+			HostNetwork:  config.NetworkMode == "host",
+			Awaited:      slices.Contains(conditions[name], OnCompleted),
+			LooksOneOff:  !serves && !persists && (endsAlone || oneOffName.MatchString(name) || migration.MatchString(commandOf(config))),
+			Exposed:      exposedPorts(config),
+			Profiles:     config.Profiles,
+			DependsOn:    map[string]string{},
+			Health:       healthCheckOf(config.HealthCheck),
+			ScaledToZero: config.GetScale() == 0,
+		}
+		for other, dependency := range config.DependsOn {
+			service.DependsOn[other] = cmp.Or(dependency.Condition, OnStarted)
+		}
+		service.Role = roleOf(config, service)
+		services = append(services, service)
 	}
 	return services
 }
@@ -77,6 +109,49 @@ func publishedPorts(config types.ServiceConfig) []Port {
 		}
 	}
 	return ports
+}
+
+func exposedPorts(config types.ServiceConfig) []int {
+	texts := slices.Clone(config.Expose)
+	for _, label := range slices.Sorted(maps.Keys(config.Labels)) {
+		if traefikPort.MatchString(label) {
+			texts = append(texts, config.Labels[label])
+		}
+	}
+	var ports []int
+	for _, text := range texts {
+		if port, err := strconv.ParseUint(strings.TrimSuffix(text, "/tcp"), 10, 16); err == nil && port > 0 {
+			ports = append(ports, int(port))
+		}
+	}
+	return ports
+}
+
+// Addresses returns each host:port by which a script may mean one of the service's
+// ports: as from the host, from a container beside it, or from the project's network.
+func (s Service) Addresses(port Port) []string {
+	declared, inside := ":"+strconv.Itoa(port.Declared), ":"+strconv.Itoa(port.Inside)
+	addresses := []string{"localhost" + declared, "127.0.0.1" + declared, "host.docker.internal" + declared}
+	for _, name := range append([]string{s.Name}, s.Aliases...) {
+		if hostName.MatchString(name) { // k6 accepts no other in its hosts option
+			addresses = append(addresses, name+declared, name+inside)
+		}
+	}
+	return addresses
+}
+
+// AnswersAt reports whether a script's host:port means one of the service's published ports.
+func (s Service) AnswersAt(address string) bool {
+	return slices.ContainsFunc(s.Ports, func(port Port) bool { return slices.Contains(s.Addresses(port), address) })
+}
+
+// Names returns the names of services, in their order.
+func Names(services []Service) []string {
+	var names []string
+	for _, s := range services {
+		names = append(names, s.Name)
+	}
+	return names
 }
 
 // Exclusive says why two copies of the project cannot run side by side, or "" if they can.

@@ -30,6 +30,8 @@ type File struct {
 	Component string
 	// Target is as written: Kind and ComposeFile are unset, and Dir is relative to the test folder.
 	Target artifact.Target
+	// Scripts holds files, folders and patterns as written: relative to the test folder.
+	Scripts []string
 	// SeedOutputs holds values that stand in for the seed's outputs during validation.
 	SeedOutputs   map[string]string
 	Variables     map[string]string
@@ -80,7 +82,9 @@ func Read(folder *Folder) (*File, cli.Problems) {
 	if err != nil {
 		return file, cli.Problems{file.Problem("", "cannot be read: "+err.Error(), "")}
 	}
-	return Parse(folder.Config, content)
+	file, problems := Parse(folder.Config, content)
+	_, unfound := file.listedScripts(folder)
+	return file, append(problems, unfound...)
 }
 
 // Parse is Read for a file's text. The path is for messages.

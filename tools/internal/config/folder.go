@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
@@ -16,8 +15,6 @@ import (
 // The spellings that are found, the preferred one first.
 var (
 	folderNames  = []string{"performance-test", "performance-tests", "performance_test", "performance_tests"}
-	scriptDirs   = []string{"k6-test", "k6-tests", "k6_test", "k6_tests"}
-	loneScripts  = []string{"k6-test.js", "k6_test.js"}
 	composeNames = []string{"docker-compose.yml", "docker-compose.yaml", "compose.yaml", "compose.yml", "docker-setup.yml"}
 	configNames  = []string{"cperf.yml", "cperf.yaml"}
 )
@@ -31,7 +28,8 @@ type Folder struct {
 	Config string
 	// ComposeFiles holds every candidate, the preferred one first.
 	ComposeFiles []string
-	Scripts      []string
+	// Scripts holds those of k6-test, and then those that cperf.yml lists.
+	Scripts []string
 }
 
 // FindFolder returns the test folder at a path, below it, or beside it under
@@ -42,12 +40,7 @@ func FindFolder(ctx context.Context, p entry.Process, path string) (*Folder, cli
 		return nil, problems
 	}
 	root := rootOf(ctx, p, dir)
-	relative := func(paths ...string) []string {
-		for i, path := range paths {
-			paths[i], _ = filepath.Rel(root, path) // both are absolute
-		}
-		return paths
-	}
+	relative := func(paths ...string) []string { return relativeTo(root, paths) }
 	folder := &Folder{
 		Root:         root,
 		Dir:          relative(dir)[0],
@@ -62,6 +55,13 @@ func FindFolder(ctx context.Context, p entry.Process, path string) (*Folder, cli
 		return nil, cli.Problems{{File: configs[1], Cause: "there is also a cperf.yml", Remedy: "keep one of the two"}}
 	} else if len(configs) == 1 {
 		folder.Config = configs[0]
+	}
+	file, _ := Read(folder) // its callers report the problems
+	listed, _ := file.listedScripts(folder)
+	for _, script := range listed {
+		if !slices.Contains(folder.Scripts, script) {
+			folder.Scripts = append(folder.Scripts, script)
+		}
 	}
 	return folder, nil
 }
@@ -123,20 +123,6 @@ func existing(dir string, names []string) []string {
 		}
 	}
 	return paths
-}
-
-func scriptsIn(dir string) []string {
-	scripts := existing(dir, loneScripts)
-	for _, scriptDir := range existing(dir, scriptDirs) {
-		entries, _ := os.ReadDir(scriptDir) // the validator reports a folder without scripts
-		for _, entry := range entries {
-			// Hidden files are editors' locks and macOS's resource forks.
-			if name := entry.Name(); strings.HasSuffix(name, ".js") && !strings.HasPrefix(name, ".") && !entry.IsDir() {
-				scripts = append(scripts, filepath.Join(scriptDir, name))
-			}
-		}
-	}
-	return scripts
 }
 
 // FolderFor returns where the test folder of a component's folder is, or would be.

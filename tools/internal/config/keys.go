@@ -16,6 +16,7 @@ func (f *File) decode(root value) {
 		"service":        func(v value) { f.Target.Service = v.text() },
 		"target":         f.decodeTarget,
 		"one_off":        func(v value) { f.Target.OneOff = texts(v.items()) },
+		"scripts":        func(v value) { f.Scripts = texts(v.items()) },
 		"ready":          f.decodeReady,
 		"seed":           f.decodeSeed,
 		"variables":      func(v value) { f.Variables = v.variables() },
@@ -44,17 +45,14 @@ func (f *File) decodeTarget(target value) {
 		"port":    func(v value) { t.Port = v.integer(1, 65535) },
 		"url":     func(v value) { t.URL = v.text() },
 		"scheme":  func(v value) { t.Scheme = v.oneOf("http", "https") },
+		"path":    func(v value) { t.Path = strings.TrimRight(v.urlPath("/api/v1"), "/") },
 	})
 }
 
 func (f *File) decodeReady(ready value) {
 	r := &f.Target.Ready
 	ready.fields(keys{
-		"path": func(v value) {
-			if r.Path = v.text(); r.Path != "" && !strings.HasPrefix(r.Path, "/") {
-				v.fail("does not begin with /", "give a path such as /healthz")
-			}
-		},
+		"path":    func(v value) { r.Path = v.urlPath("/healthz") },
 		"status":  func(v value) { r.Status = v.integer(200, 599) },
 		"timeout": func(v value) { r.Timeout = v.duration() },
 	})

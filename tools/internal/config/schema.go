@@ -31,6 +31,7 @@ func Schema() []byte {
 		"service":        textRule("The main service of the Compose file."),
 		"target":         targetRule(),
 		"one_off":        listRule("Services that must exit with 0 before the tests begin.", textRule("")),
+		"scripts":        listRule("More k6 scripts: files, folders or patterns, relative to the test folder.", textRule("")),
 		"ready":          readyRule(),
 		"seed":           seedRule(),
 		"variables":      variablesRule("Variables for the Compose file, the commands and the scripts."),
@@ -56,6 +57,7 @@ func targetRule() rule {
 		"port":    integerRule("The port of a command that ignores $PORT.", 1, 65535),
 		"url":     textRule("Something that is already running. It may hold ${NAME}."),
 		"scheme":  choiceRule("https if the command or the main service speaks TLS.", "http", "https"),
+		"path":    patternRule("A path at the end of the scripts' BASE_URL, for a Compose file.", `^/`),
 	})
 }
 
@@ -63,7 +65,7 @@ func readyRule() rule {
 	return mappingRule("When the component is ready.", rules{
 		"path":    patternRule("The path that is polled. By default, /.", `^/`),
 		"status":  integerRule("The one status that means ready. By default, any below 500.", 200, 599),
-		"timeout": timeRule("How long to wait. By default, 60s."),
+		"timeout": timeRule("How long to wait. By default, 60s, or what the health checks allow."),
 	})
 }
 

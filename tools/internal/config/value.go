@@ -153,6 +153,14 @@ func (v value) oneOf(choices ...string) string {
 	})
 }
 
+func (v value) urlPath(example string) string {
+	path := v.text()
+	if path != "" && !strings.HasPrefix(path, "/") {
+		v.fail("does not begin with /", "give a path such as "+example)
+	}
+	return path
+}
+
 func (v value) boolean() bool {
 	return parsed(v, func(string) (yes bool, err error) {
 		if v.node.Decode(&yes) != nil {

@@ -12,6 +12,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/git"
+	"gitlab.com/cperf/cperf/tools/internal/k6script"
 	"gitlab.com/cperf/cperf/tools/internal/textfile"
 )
 
@@ -48,7 +49,7 @@ func (k *Key) Unlock(ctx context.Context, root, folder string) (warnings []strin
 
 // unlock leaves alone the files of a repository's other keys, unless all are.
 func (k *Key) unlock(ctx context.Context, root, folder string, locked []string) (warnings []string, err error) {
-	scripts := clearScripts(filepath.Join(root, folder))
+	scripts := clearScripts(root, folder)
 	var opened, refused []string
 	for _, name := range locked {
 		switch err := k.unlockFile(ctx, filepath.Join(root, name)); {
@@ -110,11 +111,15 @@ func (k *Key) mask(root string, names []string, scripts string) (warnings []stri
 	return warnings
 }
 
-// clearScripts joins the test folder's unencrypted scripts.
-func clearScripts(folder string) string {
+// clearScripts joins the unencrypted scripts: the test folder's, and those for k6 that lie elsewhere.
+func clearScripts(root, folder string) string {
 	var all strings.Builder
-	eachFile(folder, func(name string) {
-		if path := filepath.Join(folder, name); filepath.Ext(name) == ".js" && !IsLocked(path) {
+	eachFile(root, func(name string) {
+		path := filepath.Join(root, name)
+		if !k6script.HasExtension(name) || strings.Contains(name, "node_modules/") || IsLocked(path) {
+			return
+		}
+		if folder == "." || strings.HasPrefix(name, folder+"/") || k6script.Read(root, name).UsesK6() {
 			content, _ := textfile.Read(path, maxMaskedBytes) // without it, more is masked
 			all.Write(content)
 		}

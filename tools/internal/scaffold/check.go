@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
@@ -47,6 +48,7 @@ func (d *Draft) given(path string) (string, error) {
 }
 
 // Check returns what keeps the written folder from starting its component, and what is doubtful.
+// Of a Compose file that was there already, it adds the main service to Found.
 func (d *Draft) Check(ctx context.Context, p entry.Process) (problems cli.Problems, warnings []string) {
 	folder, problems := config.FindFolder(ctx, p, d.Folder)
 	if folder == nil {
@@ -64,12 +66,19 @@ func (d *Draft) Check(ctx context.Context, p entry.Process) (problems cli.Proble
 		variables[name] = p.Getenv(name)
 	}
 	maps.Copy(variables, settings.Variables)
-	project, problems := compose.Load(ctx, compose.Source{Root: folder.Root, File: filepath.Join(folder.Root, folder.ComposeFiles[0]), Variables: variables})
+	project, problems := compose.Load(ctx, compose.Source{Root: folder.Root, File: filepath.Join(folder.Root, folder.ComposeFiles[0]), Variables: variables, Keep: settings.Target.NamedServices()})
 	if project == nil {
 		return problems, nil
 	}
-	if _, err := project.MainService(settings.Target.Service); err != nil {
+	main, err := project.MainService(settings.Target.Service, folder.Clues())
+	var entry compose.Service
+	if err == nil {
+		entry, err = project.Open(main)
+	}
+	if err != nil {
 		problems = cli.Problems{{File: folder.ComposeFiles[0], Cause: err.Error()}}
+	} else if !slices.ContainsFunc(d.Files, func(file File) bool { return filepath.Base(file.Path) == filepath.Base(folder.ComposeFiles[0]) }) {
+		d.foundf("The main service is %s.", compose.DescribeMain(main, entry.Name))
 	}
 	return problems, project.Warnings()
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/compose"
 )
 
 const defaultPort = 8080
@@ -19,8 +20,15 @@ type component struct {
 	Command, Build, URL string
 	Port                int
 	Service, Scheme     string
-	Profiles            string
 	HealthPath          string
+	// Scripts are relative to the test folder, and Path ends their BASE_URL.
+	Scripts   []string
+	Path      string
+	Variables map[string]string
+
+	addresses
+	// pathChosen is true once a script relies on Path.
+	pathChosen bool
 	// sources is the folder of its code.
 	sources string
 }
@@ -30,7 +38,7 @@ type setup struct {
 	Include   []string
 	EnvFile   string
 	Built     *built
-	overrides map[string]override
+	overrides overrides
 }
 
 // built is a service that the repository has only a Dockerfile for.
@@ -71,7 +79,7 @@ func (d *Draft) containerize(ctx context.Context, c *component, api *document) e
 	if composed == "" && d.flags.Service != "" {
 		return cli.BadInputf("--service applies only to a Compose file, and none was found; name one with --compose")
 	} else if composed != "" {
-		if others, err = d.reuse(ctx, composed, c, api, &file); err != nil {
+		if others, err = d.reuse(ctx, composed, dockerfile != "", c, api, &file); err != nil {
 			return err
 		}
 	}
@@ -80,11 +88,9 @@ func (d *Draft) containerize(ctx context.Context, c *component, api *document) e
 	} else if c.Service == "" {
 		file.Built = d.build(dockerfile, others, c, api)
 	}
-	if c.Starts = true; c.Port == 443 || c.Port == 8443 {
-		c.Scheme = "https"
-	}
+	c.Starts = true
 	d.add("setup/docker-compose.yml", file)
-	if file.overrides != nil {
+	if !file.overrides.empty() {
 		d.add("setup/"+overridesFile, file.overrides)
 	}
 	return nil
@@ -113,7 +119,9 @@ func (d *Draft) build(dockerfile string, others []string, c *component, api *doc
 	if c.Port = cmp.Or(c.Port, last.port()); c.Port == 0 {
 		c.Port = d.guessPort(c, api, "setup/docker-compose.yml")
 	}
-	d.foundf("%s builds the component, which listens on port %d.", d.relative(dockerfile), c.Port)
+	d.foundf("%s builds the component: the service %s, on port %d.", d.relative(dockerfile), c.Service, c.Port)
+	port := compose.Port{Declared: c.Port, Inside: c.Port}
+	c.loadedAt(compose.Service{Name: c.Service, Ports: []compose.Port{port}})
 	if len(others) > 0 {
 		d.guessf("the Compose file has only supporting services; give %s their addresses under environment in setup/docker-compose.yml", c.Service)
 	}

@@ -3,7 +3,6 @@ package scaffold
 import (
 	"cmp"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -110,15 +109,8 @@ func (s *stage) port() int {
 
 // usualPort returns the port of a well-known web server's image, or 0.
 func usualPort(image string) int {
-	if name := imageName(image); slices.Contains([]string{"nginx", "httpd", "caddy"}, name) || name == "php" && strings.Contains(image, "apache") {
+	if name := compose.ImageName(image); slices.Contains([]string{"nginx", "httpd", "caddy"}, name) || name == "php" && strings.Contains(image, "apache") {
 		return 80
 	}
 	return 0
-}
-
-// imageName strips an image of its registry, owner, tag and digest.
-func imageName(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	name, _, _ := strings.Cut(path.Base(image), ":")
-	return name
 }

@@ -29,7 +29,7 @@ type repository struct {
 	files []string
 }
 
-func explore(dir, testFolder string) repository {
+func explore(dir, testFolder string, skipped *regexp.Regexp) repository {
 	r := repository{dir: dir}
 	for level, depth := []string{dir}, 0; len(level) > 0 && depth < maxDepth; depth++ {
 		var next []string
@@ -41,7 +41,7 @@ func explore(dir, testFolder string) repository {
 					return r
 				case entry.Type().IsRegular():
 					r.files = append(r.files, path)
-				case entry.IsDir() && path != testFolder && (name == ".docker" || !foreignFolder.MatchString(name)):
+				case entry.IsDir() && path != testFolder && (name == ".docker" || !skipped.MatchString(name)):
 					next = append(next, path)
 				}
 			}

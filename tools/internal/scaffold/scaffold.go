@@ -17,6 +17,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/config"
 	"gitlab.com/cperf/cperf/tools/internal/git"
+	"gitlab.com/cperf/cperf/tools/internal/k6script"
 )
 
 // Flags says what the repository does not show, or overrules it.
@@ -45,6 +46,8 @@ type Draft struct {
 
 	flags Flags
 	repo  repository
+	// scripts are the k6 tests that the repository has.
+	scripts []k6script.Script
 }
 
 // File is one file of a draft.
@@ -66,7 +69,7 @@ func New(ctx context.Context, p entry.Process, f Flags) (*Draft, error) {
 	if d.Folder, err = config.FolderFor(dir); err != nil {
 		return nil, err
 	}
-	d.repo = explore(filepath.Dir(d.Folder), d.Folder)
+	d.repo = explore(filepath.Dir(d.Folder), d.Folder, foreignFolder)
 	existing := &config.Folder{Root: d.Root}
 	if folder, problems := config.FindFolder(ctx, p, d.Folder); folder != nil {
 		existing = folder
@@ -91,16 +94,29 @@ func (d *Draft) complete(ctx context.Context, existing *config.Folder) error {
 	if err != nil {
 		return err
 	}
-	c := &component{Command: d.flags.Command, Build: d.flags.Build, URL: d.flags.URL, Port: int(d.flags.Port), Starts: starts, sources: d.repo.dir}
-	if !starts && c.Command+c.URL == "" {
-		if err := d.containerize(ctx, c, api); err != nil {
-			return err
-		}
+	c := &component{
+		Command: d.flags.Command, Build: d.flags.Build, URL: d.flags.URL, Port: int(d.flags.Port), Starts: starts,
+		Variables: map[string]string{}, sources: d.repo.dir,
+	}
+	needsScript := len(existing.Scripts) == 0 && !settings.Has("scripts")
+	search := needsScript && len(d.flags.Path) == 0 && d.flags.OpenAPI == ""
+	if d.scripts = existing.Sources(); search {
+		d.scripts = d.findScripts()
+	}
+	if starts || c.Command+c.URL != "" {
+		d.locate(ctx, c, existing)
+	} else if err := d.containerize(ctx, c, api); err != nil {
+		return err
+	}
+	if search && existing.Config == "" {
+		d.useScripts(c)
+	} else if search && len(d.scripts) > 0 {
+		d.guessf("to use the repository's k6 scripts, such as %s, list them under scripts in cperf.yml", d.scripts[0][0].Path)
 	}
 	if existing.Config == "" {
 		d.add("cperf.yml", c)
 	}
-	if len(existing.Scripts) == 0 {
+	if needsScript && len(c.Scripts) == 0 {
 		d.addScript(c, api)
 	}
 	return nil

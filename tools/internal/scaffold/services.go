@@ -2,68 +2,70 @@ package scaffold
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
+	"gitlab.com/cperf/cperf/tools/internal/k6script"
 	"gitlab.com/cperf/cperf/tools/internal/spelling"
 )
 
-var (
-	// supportName is the name or the image of a service that others use, or that developers look at.
-	supportName = regexp.MustCompile(`^(db|database|cache|queue|postgres(ql)?|postgis|pgvector|timescaledb|mysql|mariadb|mssql|mongo(db)?|redis|valkey|memcached|` +
-		`rabbitmq|(cp-)?kafka|(cp-)?zookeeper|nats|elasticsearch|opensearch|kibana|cassandra|clickhouse|influxdb|minio|localstack|keycloak|` +
-		`mailhog|mailpit|adminer|pgadmin4?|phpmyadmin|prometheus|grafana|jaeger|all-in-one|otel|traefik)($|[_-](server|stack|express|ui|commander|collector|exporter)$)`)
-	serverName = regexp.MustCompile(`(^|[_-])(api|backend|server|service|app)($|[_-])`)
-	helperName = regexp.MustCompile(`worker|celery|sidekiq|cron|scheduler|consumer|(^|[_-])(tests?|e2e|docs|mock|debug|dev)($|[_-])`)
-)
-
-// mainService returns the service that is likeliest to be the one under test,
-// or nil if all of them only support it.
-func (d *Draft) mainService(file string, services []compose.Outline, api *document) (*compose.Outline, error) {
+// mainService returns the service under test, or nil if all of them only support it.
+// With a Dockerfile to fall back on, another's image must look like a server to count.
+func (d *Draft) mainService(file string, outlines []compose.Outline, hasDockerfile bool) (*compose.Outline, error) {
+	services := d.asTheyWillStart(outlines)
 	if named := d.flags.Service; named != "" {
-		if main := serviceNamed(services, named); main != nil {
+		if main := serviceNamed(outlines, named); main != nil {
 			return main, nil
 		}
-		return nil, cli.Problem{File: d.relative(file), Cause: "has no service " + named, Remedy: spelling.Remedy(named, names(services))}.Err()
+		return nil, cli.Problem{File: d.relative(file), Cause: "has no service " + named, Remedy: spelling.Remedy(named, compose.Names(services))}.Err()
 	}
-	candidates := slices.DeleteFunc(slices.Clone(services), func(s compose.Outline) bool {
-		return supportName.MatchString(s.Name) || s.Awaited || !s.Builds && (supportName.MatchString(imageName(s.Image)) || d.portOf(s) == 0 && !serverName.MatchString(s.Name))
-	})
-	if len(candidates) == 0 {
+	ranked, _ := compose.Rank(services, d.clues())
+	if len(ranked) == 0 {
 		return nil, nil
 	}
-	slices.SortStableFunc(candidates, func(a, b compose.Outline) int {
-		return slices.Compare(d.merits(b, services, api), d.merits(a, services, api))
-	})
-	if len(candidates) > 1 {
-		d.guessf("%s is taken for the service under test, rather than %s; to change that, remove the test folder and give --service",
-			candidates[0].Name, strings.Join(names(candidates[1:]), " or "))
+	first := ranked[0]
+	if hasDockerfile && !first.Builds && (first.Role != compose.App || len(first.Ports)+len(first.Exposed) == 0) {
+		return nil, nil
 	}
-	return &candidates[0], nil
+	if rivals := slices.DeleteFunc(ranked[1:], func(s compose.Service) bool { return s.Role != first.Role }); len(rivals) > 0 {
+		d.guessf("%s is taken for the service under test, rather than %s; to change that, remove the test folder and give --service",
+			first.Name, strings.Join(compose.Names(rivals), " or "))
+	}
+	return serviceNamed(outlines, first.Name), nil
 }
 
-// merits lists what speaks for a service, the weightiest first.
-func (d *Draft) merits(s compose.Outline, all []compose.Outline, api *document) []int {
-	var merits []int
-	for _, holds := range []bool{
-		!helperName.MatchString(s.Name) && !s.LooksOneOff,
-		s.Builds,
-		d.portOf(s) != 0,
-		len(s.Profiles) == 0,
-		api != nil && s.Builds && s.Context != d.repo.dir && within(s.Context, api.file),
-		s.Name == d.name() || serverName.MatchString(s.Name),
-		len(s.Ports) > 0,
-		!slices.ContainsFunc(all, func(other compose.Outline) bool { return slices.Contains(other.DependsOn, s.Name) }),
-	} {
-		if merits = append(merits, 0); holds {
-			merits[len(merits)-1] = 1
+func (d *Draft) clues() compose.Clues {
+	return compose.Clues{Folder: filepath.Base(d.repo.dir), Addresses: k6script.HostPorts(d.scripts)}
+}
+
+// asTheyWillStart describes the services after the draft's changes: it can publish
+// the port of any that listens, and leaves out a proxy that would be refused.
+func (d *Draft) asTheyWillStart(outlines []compose.Outline) []compose.Service {
+	var services []compose.Service
+	for _, s := range outlines {
+		if port := d.portOf(s); port != 0 || s.Builds {
+			s.Exposed = []int{cmp.Or(port, defaultPort)}
+		}
+		if s.Role != compose.Proxy || !s.Refused && len(s.Profiles) == 0 {
+			services = append(services, s.Service)
 		}
 	}
-	return merits
+	return services
+}
+
+// portInScripts returns the first of a service's published ports that a script names, if any.
+func (d *Draft) portInScripts(s compose.Service) compose.Port {
+	named := d.clues().Addresses
+	for _, port := range s.Ports {
+		if slices.ContainsFunc(s.Addresses(port), func(address string) bool { return slices.Contains(named, address) }) {
+			return port
+		}
+	}
+	return compose.Port{}
 }
 
 // portOf returns the port that a service's container says it listens on, or 0.
@@ -72,7 +74,7 @@ func (d *Draft) portOf(s compose.Outline) int {
 	for _, port := range s.Ports {
 		published = append(published, port.Inside)
 	}
-	checked, _ := probed(s.HealthCheck)
+	checked, _ := probed(s.Health.String())
 	told := webPort(number(s.Environment["PORT"]))
 	if slices.Contains(published, told) && told != 0 {
 		return told
@@ -92,7 +94,7 @@ func (d *Draft) stageOf(s compose.Outline) stage {
 func needs(services []compose.Outline, name string) []string {
 	needed := []string{name}
 	for i := 0; i < len(needed); i++ {
-		for _, other := range cmp.Or(serviceNamed(services, needed[i]), &compose.Outline{}).DependsOn {
+		for _, other := range slices.Sorted(maps.Keys(cmp.Or(serviceNamed(services, needed[i]), &compose.Outline{}).DependsOn)) {
 			if !slices.Contains(needed, other) {
 				needed = append(needed, other)
 			}
@@ -106,12 +108,4 @@ func serviceNamed(services []compose.Outline, name string) *compose.Outline {
 		return &services[i]
 	}
 	return nil
-}
-
-func names(services []compose.Outline) []string {
-	var all []string
-	for _, s := range services {
-		all = append(all, s.Name)
-	}
-	return all
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -113,6 +112,12 @@ func (t *composeTarget) Prepare(ctx context.Context, variant artifact.Variant, r
 	if err != nil {
 		return nil, err
 	}
+	if variant.Name == artifact.Head {
+		t.Progress.Infof("The main service is %s", compose.DescribeMain(b.main.Name, b.entry.Name))
+		if tools := b.project.LoadTools(); len(tools) > 0 {
+			t.Progress.Infof("Not started, as cperf sends the load: %s", strings.Join(tools, ", "))
+		}
+	}
 	if err := b.getImages(ctx); err != nil {
 		if _, missing := errors.AsType[missingImage](err); !missing || variant.ImageTag == nil || variant.Ref == "" {
 			return nil, err
@@ -140,8 +145,9 @@ type composeBuild struct {
 	root     string
 	project  *compose.Project
 	services []compose.Service
-	main     compose.Service
-	source   string
+	// main is the component, and entry takes its load: main itself, or a proxy in front of it.
+	main, entry compose.Service
+	source      string
 	// images names each service's image, and contents digests it.
 	images, contents map[string]string
 	mounts           compose.Mounts
@@ -155,20 +161,20 @@ func (t *composeTarget) load(ctx context.Context, variant artifact.Variant, root
 	plan := t.planOf(variant)
 	config := plan.Target
 	project, problems := compose.Load(ctx, compose.Source{
-		Root: root, File: filepath.Join(root, config.ComposeFile), Variables: t.variablesOf(variant), Allow: config.Allow,
+		Root: root, File: filepath.Join(root, config.ComposeFile), Variables: t.variablesOf(variant), Allow: config.Allow, Keep: config.NamedServices(),
 	})
 	if err := problems.Err(); err != nil {
 		return nil, err
+	}
+	entry, err := project.Open(config.Service)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", config.ComposeFile, err)
 	}
 	b := &composeBuild{
 		composeTarget: t, Plan: plan, variant: variant, root: root, project: project, services: project.Services(), mounts: project.Mounts(),
 		images: map[string]string{}, contents: map[string]string{}, persistent: map[string]bool{},
 	}
-	at := slices.IndexFunc(b.services, func(s compose.Service) bool { return s.Name == config.Service })
-	if at < 0 || len(b.services[at].Ports) == 0 {
-		return nil, fmt.Errorf("%s has no service %q that publishes a TCP port", config.ComposeFile, config.Service)
-	}
-	b.main = b.services[at]
+	b.main, b.entry = b.service(config.Service), entry
 	return b, nil
 }
 

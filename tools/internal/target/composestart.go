@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/docker"
@@ -37,39 +39,192 @@ func (b *composeBuild) Start(ctx context.Context, options Options) (Instance, er
 	return c, nil
 }
 
-func (c *composeInstance) start(ctx context.Context, cores []int) error {
-	file, err := c.isolate(ctx, cores)
-	if err != nil {
+// startup is an instance on its way to being ready. cperf, and not Compose, waits
+// for each dependency, since it runs the health checks itself.
+type startup struct {
+	*composeInstance
+	file []byte
+	// started holds the services that Compose has been asked for.
+	started map[string]bool
+	// checks begins the watch of a service's container, and watches has those of each start of one.
+	checks  map[string]func() *compose.HealthWatch
+	watches map[string]*compose.HealthWatch
+	// upFailure is Compose's error, if it failed.
+	upFailure error
+}
+
+func (c *composeInstance) start(ctx context.Context, cores []int) (err error) {
+	s := &startup{composeInstance: c, started: map[string]bool{}, watches: map[string]*compose.HealthWatch{}}
+	s.checks = c.healthChecks()
+	if s.file, err = c.isolate(ctx, cores, slices.Collect(maps.Keys(s.checks))); err != nil {
 		return err
 	}
 	ready := c.Plan.Target.Ready
 	starting, cancel := readyContext(ctx, ready)
 	defer cancel()
-	if err := c.up(starting, file); err != nil {
-		late := errors.Is(err, errTimeUp)
+	err = await(starting, ready, s.advance)
+	if failure := s.upFailure; failure != nil {
+		late := errors.Is(failure, errTimeUp)
 		if late {
 			c.sweepAgain(c.owner)
-			err = fmt.Errorf("the services are not ready after %s (ready.timeout in cperf.yml): %w", ready.Timeout, err)
+			failure = fmt.Errorf("the services are not ready after %s (ready.timeout in cperf.yml): %w", ready.Timeout, failure)
 		}
-		return cmp.Or(context.Cause(ctx), c.blame(ctx, late), err)
+		return cmp.Or(context.Cause(ctx), c.blame(ctx, late), failure)
 	}
-	err = await(starting, ready, c.readiness)
 	if _, late := errors.AsType[notYet](err); !late {
 		return err
 	}
-	if c.guessedWrong() && c.readiness(ctx) == nil {
+	if len(s.started) == len(c.services) && c.guessedWrong() && s.advance(ctx) == nil {
 		return nil
 	}
 	return fmt.Errorf("service %q is %w%s", cmp.Or(c.awaited.Service, c.main.Name), err, c.quoteLog(ctx, c.awaited))
 }
 
+func (b *composeBuild) healthChecks() map[string]func() *compose.HealthWatch {
+	checks := map[string]func() *compose.HealthWatch{}
+	for _, service := range b.services {
+		if check := service.Health.Over(compose.HealthCheck{}); check.Command(nil) != nil {
+			checks[service.Name] = func() *compose.HealthWatch { return check.Watch(nil, time.Now) }
+		}
+	}
+	return checks
+}
+
+// advance starts each service whose dependencies allow it, and passes once all are ready.
+func (s *startup) advance(ctx context.Context) error {
+	for {
+		if err := s.observe(ctx); err != nil {
+			return err
+		}
+		if len(s.started) == len(s.services) {
+			return s.readiness(ctx)
+		}
+		next, err := s.startable()
+		if len(next) == 0 {
+			return err
+		}
+		for _, name := range next {
+			s.started[name] = true
+		}
+		if next = slices.DeleteFunc(next, func(name string) bool { return s.service(name).ScaledToZero }); len(next) > 0 {
+			if s.upFailure = s.up(ctx, s.file, next); s.upFailure != nil {
+				return s.upFailure
+			}
+		}
+	}
+}
+
+// observe reads the state of the containers, and fails if one has died or is unhealthy while another waits for it.
+func (s *startup) observe(ctx context.Context) error {
+	containers, err := s.engine.Containers(ctx, s.owner)
+	if err != nil {
+		return err
+	}
+	var polls sync.WaitGroup
+	for i, container := range containers {
+		begin, key := s.checks[container.Service], container.ID+container.StartedAt
+		if begin == nil || !container.Running {
+			continue
+		}
+		if s.watches[key] == nil {
+			s.watches[key] = begin()
+		}
+		watch := s.watches[key]
+		polls.Go(func() {
+			watch.Poll(ctx, func(ctx context.Context, command []string) (string, error) {
+				output := firstBytes(make([]byte, 0, maxCheckOutput))
+				err := s.engine.Exec(ctx, container, command, nil, &output, &output)
+				return string(output), err
+			})
+			containers[i].Health, containers[i].HealthOutput = watch.State, watch.Output
+		})
+	}
+	polls.Wait()
+	s.containers = containers
+	for _, container := range containers {
+		if err := s.death(ctx, container); err != nil {
+			return err
+		}
+		if !s.holdsBack(container.Service) {
+			continue
+		} else if container.Exited {
+			return fmt.Errorf("service %q exited before it was healthy%s", container.Service, s.quoteLog(ctx, container))
+		} else if container.Health == compose.HealthUnhealthy {
+			return fmt.Errorf("service %q did not get ready: %s%s", container.Service, s.describeHealth(container), s.quoteLog(ctx, container))
+		}
+	}
+	return nil
+}
+
+// maxCheckOutput is as much of a health check's output as is kept.
+const maxCheckOutput = 16 << 10
+
+// firstBytes keeps what fits in its capacity.
+type firstBytes []byte
+
+func (b *firstBytes) Write(p []byte) (int, error) {
+	*b = append(*b, p[:min(len(p), cap(*b)-len(*b))]...)
+	return len(p), nil
+}
+
+// holdsBack reports whether another service has yet to start, and waits for this one to be healthy.
+func (s *startup) holdsBack(name string) bool {
+	return slices.ContainsFunc(s.services, func(other compose.Service) bool {
+		return !s.started[other.Name] && other.DependsOn[name] == compose.OnHealthy
+	})
+}
+
+// startable returns the services that can start now. If there is none, the error says what they wait for.
+func (s *startup) startable() (next []string, waiting error) {
+	waiting = notYet{errors.New("it waits for another service")}
+	for found := true; found; {
+		found = false
+		for _, service := range s.services {
+			free := !s.started[service.Name] && !slices.Contains(next, service.Name)
+			for name, condition := range service.DependsOn {
+				if !free || !slices.Contains(compose.Names(s.services), name) {
+					continue // an optional dependency may be in another profile
+				} else if !s.started[name] {
+					free = condition == compose.OnStarted && slices.Contains(next, name)
+				} else if err := s.meets(name, condition); err != nil {
+					free, waiting = false, err
+				}
+			}
+			if free {
+				next, found = append(next, service.Name), true
+			}
+		}
+	}
+	return next, waiting
+}
+
+// meets passes if a service that was started meets a condition of depends_on.
+func (s *startup) meets(name, condition string) error {
+	for _, container := range s.containers {
+		switch {
+		case container.Service != name:
+		case condition == compose.OnCompleted && !container.Exited:
+			s.awaited = container
+			return notYet{errors.New("others wait for it to finish")}
+		case condition == compose.OnHealthy && !container.Running:
+			s.awaited = container
+			return notYet{errors.New("others wait for it, and it is not running")}
+		case condition == compose.OnHealthy && container.Health != "" && container.Health != compose.HealthHealthy:
+			s.awaited = container
+			return notYet{errors.New("others wait for it, and " + s.describeHealth(container))}
+		}
+	}
+	return nil
+}
+
 // up tries again if the engine chose a host port that another program holds, as it
 // then moves on to the next. It does without --wait, which fails on a one-off
 // service that finishes, or never returns.
-func (c *composeInstance) up(ctx context.Context, file []byte) (err error) {
+func (c *composeInstance) up(ctx context.Context, file []byte, services []string) (err error) {
 	const attempts = 5
+	args := append([]string{"up", "--detach", "--no-build", "--no-deps", "--"}, services...)
 	for range attempts {
-		err = c.compose(ctx, c.name+"-compose", "start the Compose project", file, "up", "--detach", "--no-build")
+		err = c.compose(ctx, c.name+"-compose", "start the Compose project", file, args...)
 		if err == nil || !strings.Contains(err.Error(), "address already in use") {
 			break
 		}
@@ -80,7 +235,7 @@ func (c *composeInstance) up(ctx context.Context, file []byte) (err error) {
 	return err
 }
 
-func (c *composeInstance) isolate(ctx context.Context, cores []int) ([]byte, error) {
+func (c *composeInstance) isolate(ctx context.Context, cores []int, watched []string) ([]byte, error) {
 	var writableRoot string
 	if paths := c.mounts.Writable; len(paths) > 0 {
 		var err error
@@ -90,7 +245,7 @@ func (c *composeInstance) isolate(ctx context.Context, cores []int) ([]byte, err
 	}
 	iso := compose.Isolation{
 		Name: c.owner, Labels: map[string]string{docker.OwnerLabel: c.owner}, Images: c.images,
-		CPUSet: docker.CPUSet(cores),
+		CPUSet: docker.CPUSet(cores), Watched: watched,
 		Mount: func(relative string) string {
 			if c.mounts.Writes(relative) {
 				return path.Join(writableRoot, relative)
@@ -106,16 +261,7 @@ func (c *composeInstance) isolate(ctx context.Context, cores []int) ([]byte, err
 
 // readiness passes once each service has finished or runs, healthy if it has a
 // health check, and the main one answers.
-func (c *composeInstance) readiness(ctx context.Context) error {
-	var err error
-	if c.containers, err = c.engine.Containers(ctx, c.owner); err != nil {
-		return err
-	}
-	for _, container := range c.containers {
-		if err := c.death(ctx, container); err != nil {
-			return err
-		}
-	}
+func (c *composeInstance) readiness(ctx context.Context) (err error) {
 	for _, c.awaited = range c.containers {
 		switch container := c.awaited; {
 		case container.Exited:
@@ -123,7 +269,7 @@ func (c *composeInstance) readiness(ctx context.Context) error {
 			return notYet{errors.New("it is a one-off service and has not finished")}
 		case !container.Running:
 			return notYet{errors.New("it is not running")}
-		case container.Health != "" && container.Health != "healthy":
+		case container.Health != "" && container.Health != compose.HealthHealthy:
 			return notYet{errors.New(c.describeHealth(container))}
 		}
 	}
@@ -165,8 +311,9 @@ func (c *composeInstance) guessedWrong() (found bool) {
 func (c *composeInstance) locate() (Address, error) {
 	address := Address{Host: targetHost, Hosts: map[string]string{}, via: c.Remote}
 	scheme := cmp.Or(c.Plan.Target.Scheme, "http") + "://"
-	// The main service comes last, so that its ports win.
-	for _, service := range append(slices.Clone(c.services), c.main) {
+	basePath := c.composeTarget.Plan.Target.Path // head's, as its scripts load every variant
+	// The service that takes the load comes last, so that its ports win.
+	for _, service := range append(slices.Clone(c.services), c.entry) {
 		container, _ := c.containerOf(service.Name)
 		for _, port := range slices.Backward(service.Ports) {
 			published := container.Ports[port.Inside]
@@ -177,15 +324,11 @@ func (c *composeInstance) locate() (Address, error) {
 				continue
 			}
 			actual := netip.AddrPortFrom(c.engine.Address, uint16(published)).String()
-			declared := ":" + strconv.Itoa(port.Declared)
-			address.Hosts[targetHost+declared], address.Hosts["127.0.0.1"+declared] = actual, actual
-			for _, name := range append([]string{service.Name}, service.Aliases...) {
-				if hostName.MatchString(name) {
-					address.Hosts[name+declared], address.Hosts[name+":"+strconv.Itoa(port.Inside)] = actual, actual
-				}
+			for _, name := range service.Addresses(port) {
+				address.Hosts[name] = actual
 			}
-			if service.Name == c.main.Name {
-				address.BaseURL, address.DirectURL = scheme+targetHost+declared, scheme+actual
+			if service.Name == c.entry.Name {
+				address.BaseURL, address.DirectURL = scheme+targetHost+":"+strconv.Itoa(port.Declared)+basePath, scheme+actual
 			}
 		}
 	}
@@ -194,6 +337,3 @@ func (c *composeInstance) locate() (Address, error) {
 	}
 	return address, nil
 }
-
-// hostName matches the names that k6 accepts in its hosts option.
-var hostName = regexp.MustCompile(`^[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?(\.[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?)*$`)
