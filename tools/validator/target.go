@@ -103,6 +103,7 @@ func (v *validation) composeSource(variant artifact.Variant) compose.Source {
 		Allow:     v.plan.Target.Allow,
 		KeyLater:  v.keyLater,
 		Keep:      v.file.Target.NamedServices(),
+		Clues:     v.folder.Clues(),
 	}
 }
 
@@ -119,7 +120,7 @@ func (v *validation) checkCompose(ctx context.Context, variant artifact.Variant)
 	if !v.file.Has("ready.timeout") {
 		target.Ready.Timeout = max(target.Ready.Timeout, min(project.LongestStart(), longestDefaultStart))
 	}
-	service, err := project.MainService(target.Service, v.folder.Clues())
+	service, err := project.MainService(target.Service)
 	var entry compose.Service
 	if err == nil {
 		entry, err = project.Open(service)

@@ -86,7 +86,7 @@ func (l *loading) load(ctx context.Context, content []byte) (*Project, cli.Probl
 	if len(l.problems) > 0 {
 		return nil, l.sortedProblems()
 	}
-	return &Project{model: model, root: l.Root, warnings: l.warnings, loadTools: l.loadTools}, nil
+	return &Project{model: model, root: l.Root, warnings: l.warnings, loadTools: l.loadTools, clues: l.Clues}, nil
 }
 
 // diagnose looks for the faults behind the one that compose-go stopped at, by

@@ -84,13 +84,13 @@ func ProxyOf(s Service, all []Service) *Service {
 }
 
 // MainService returns the service under test: the named one, else the first by Rank.
-func (p *Project) MainService(named string, clues Clues) (string, error) {
+func (p *Project) MainService(named string) (string, error) {
 	if all := p.ServiceNames(); named != "" && !slices.Contains(all, named) {
 		return "", fmt.Errorf("the Compose file has no service %q; %s", named, spelling.Remedy(named, all))
 	} else if named != "" {
 		return named, nil
 	}
-	ranked, tied := Rank(p.Services(), clues)
+	ranked, tied := Rank(p.Services(), p.clues)
 	if tied == 0 {
 		return "", errors.New(`every service looks like a database, a dashboard or a job; add the component, or name it in cperf.yml, as in "service: NAME"`)
 	}

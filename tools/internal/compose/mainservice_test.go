@@ -54,7 +54,8 @@ func TestTheMainService(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			project := projectOf(t, c.services...)
-			main, err := project.MainService(c.named, c.clues)
+			project.clues = c.clues
+			main, err := project.MainService(c.named)
 			var entry Service
 			if err == nil {
 				entry, err = project.Open(main)

@@ -23,6 +23,8 @@ type Source struct {
 	KeyLater bool
 	// Keep names the services that are never left out, whatever they look like.
 	Keep []string
+	// Clues help to choose the main service.
+	Clues Clues
 }
 
 // Project is a Compose file, fully resolved: paths are absolute, env_file and
@@ -32,6 +34,7 @@ type Project struct {
 	root      string
 	warnings  []string
 	loadTools []string
+	clues     Clues
 }
 
 // Warnings returns what is doubtful about the file, each with its place.

@@ -40,12 +40,12 @@ func (d *Draft) locate(ctx context.Context, c *component, existing *config.Folde
 	case c.Command != "" && c.Port != 0:
 		c.origin = fmt.Sprintf("http://localhost:%d", c.Port)
 	case len(existing.ComposeFiles) > 0:
-		c.source = &compose.Source{Root: existing.Root, File: filepath.Join(existing.Root, existing.ComposeFiles[0])}
+		c.source = &compose.Source{Root: existing.Root, File: filepath.Join(existing.Root, existing.ComposeFiles[0]), Clues: d.clues()}
 		project, _ := compose.Load(ctx, *c.source) // Check reports the problems
 		if project == nil {
 			return
 		}
-		main, _ := project.MainService("", d.clues())
+		main, _ := project.MainService("")
 		if entry, err := project.Open(main); err == nil {
 			c.services = project.Services()
 			c.loadedAt(entry)

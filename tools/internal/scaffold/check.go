@@ -66,11 +66,14 @@ func (d *Draft) Check(ctx context.Context, p entry.Process) (problems cli.Proble
 		variables[name] = p.Getenv(name)
 	}
 	maps.Copy(variables, settings.Variables)
-	project, problems := compose.Load(ctx, compose.Source{Root: folder.Root, File: filepath.Join(folder.Root, folder.ComposeFiles[0]), Variables: variables, Keep: settings.Target.NamedServices()})
+	project, problems := compose.Load(ctx, compose.Source{
+		Root: folder.Root, File: filepath.Join(folder.Root, folder.ComposeFiles[0]), Variables: variables,
+		Keep: settings.Target.NamedServices(), Clues: folder.Clues(),
+	})
 	if project == nil {
 		return problems, nil
 	}
-	main, err := project.MainService(settings.Target.Service, folder.Clues())
+	main, err := project.MainService(settings.Target.Service)
 	var entry compose.Service
 	if err == nil {
 		entry, err = project.Open(main)
