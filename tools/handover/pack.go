@@ -145,7 +145,7 @@ func (k *packing) describe() error {
 func (k *packing) selectHead(ctx context.Context) (*bundle.Selection, error) {
 	root := k.folder.Root
 	s := bundle.Select(root, k.out)
-	err := errors.Join(k.selectSetup(ctx, s, root, k.subject.Commit, nil), k.selectSetup(ctx, s, root, k.subject.Commit, k.manifest.BaseVariables))
+	err := errors.Join(k.selectSetup(ctx, s, root, k.folder, k.subject.Commit, nil), k.selectSetup(ctx, s, root, k.folder, k.subject.Commit, k.manifest.BaseVariables))
 	for _, script := range k.folder.Scripts {
 		err = errors.Join(err, s.AddScript(filepath.Join(root, script)))
 	}
@@ -163,13 +163,13 @@ func (k *packing) selectHead(ctx context.Context) (*bundle.Selection, error) {
 }
 
 // selectSetup takes the test folder, and what starts the component as one variant.
-func (k *packing) selectSetup(ctx context.Context, s *bundle.Selection, root, commit string, overrides map[string]string) error {
-	if err := s.Add(filepath.Join(root, k.folder.Dir)); err != nil || len(k.folder.ComposeFiles) == 0 {
+func (k *packing) selectSetup(ctx context.Context, s *bundle.Selection, root string, folder *config.Folder, commit string, overrides map[string]string) error {
+	if err := s.Add(filepath.Join(root, folder.Dir)); err != nil || len(folder.ComposeFiles) == 0 {
 		return err
 	}
 	tag := artifact.Variant{Variables: map[string]string{cmp.Or(k.flags.ImageVariable, shortSHAVariable): commit}}
 	return s.AddProject(ctx, compose.Source{
-		Root: root, File: filepath.Join(root, k.folder.ComposeFiles[0]), Allow: optIns,
+		Root: root, File: filepath.Join(root, folder.ComposeFiles[0]), Allow: optIns,
 		Variables: tag.With(k.file.Variables, k.manifest.Variables, overrides),
 	})
 }
@@ -190,21 +190,31 @@ func (k *packing) selectBase(ctx context.Context) (*bundle.Selection, error) {
 	}
 	if err != nil && k.flags.BaseRef != "" {
 		return nil, cli.BadInputf("base_ref: %w; give a branch, tag or commit of this repository", err)
+	} else if err != nil && !k.imageHoldsCommit() {
+		return nil, fmt.Errorf("the merge base cannot be handed over, so nothing could be compared: %w", err)
 	} else if err != nil {
-		k.progress.Warnf("the merge base's files stay behind, so it can be started only from an image: %v", err)
+		k.progress.Warnf("the merge base's files stay behind, so it starts from its image and head's files: %v", err)
 		return nil, nil
 	}
 	// A commit from before the tests were added borrows head's test folder.
-	if files := k.folder.ComposeFiles; len(files) > 0 {
-		if _, missing := os.Stat(filepath.Join(root, files[0])); missing != nil {
-			if err := git.CopyFolderInto(k.folder.Root, k.folder.Dir, root); err != nil {
+	folder := config.FolderIn(ctx, root, k.folder.Dir)
+	if folder == nil || len(folder.ComposeFiles) == 0 {
+		if folder = k.folder; len(folder.ComposeFiles) > 0 {
+			if err := git.CopyFolderInto(folder.Root, folder.Dir, root); err != nil {
 				return nil, fmt.Errorf("copy the test folder to commit %.8s: %w", sha, err)
 			}
 		}
 	}
 	k.manifest.Base = sha
 	s := bundle.Select(root)
-	return s, k.selectSetup(ctx, s, root, sha, k.manifest.BaseVariables)
+	return s, k.selectSetup(ctx, s, root, folder, sha, k.manifest.BaseVariables)
+}
+
+// imageHoldsCommit reports whether a variable picks the image, so that base can start without its files.
+func (k *packing) imageHoldsCommit() bool {
+	files := k.folder.ComposeFiles
+	return len(files) > 0 && (k.flags.ImageVariable != "" ||
+		compose.Mentions(compose.Source{Root: k.folder.Root, File: filepath.Join(k.folder.Root, files[0]), Variables: k.manifest.Variables}, shortSHAVariable))
 }
 
 // rehearse validates the bundle rather than the clone, which also shows that

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/config"
@@ -78,7 +77,7 @@ func (c *commit) formerFolder() string {
 
 // adoptSettings takes the settings of the commit's test folder, if that starts the same kind of target as head's.
 func (c *commit) adoptSettings(ctx context.Context, dir string) (found bool, err error) {
-	folder := c.findFolder(ctx, dir)
+	folder := config.FolderIn(ctx, c.root, dir)
 	if folder == nil {
 		return false, nil
 	}
@@ -108,30 +107,6 @@ func (c *commit) adoptSettings(ctx context.Context, dir string) (found bool, err
 	}
 	c.variant = variant
 	return true, err
-}
-
-// findFolder returns nil unless the commit has a test folder there, under any spelling.
-func (c *commit) findFolder(ctx context.Context, dir string) *config.Folder {
-	inRoot := entry.Process{LookupEnv: func(name string) (string, bool) { return c.root, name == "CI_PROJECT_DIR" }}
-	folder, _ := config.FindFolder(ctx, inRoot, filepath.Join(c.root, dir))
-	if folder == nil || !compose.Inside(c.root, filepath.Join(folder.Root, folder.Dir)) {
-		return nil
-	}
-	// The scratch folder may itself be inside a repository, which is then taken for the root.
-	rebase := func(path string) string {
-		relative, _ := filepath.Rel(c.root, filepath.Join(folder.Root, path)) // both are absolute
-		return relative
-	}
-	if folder.Dir = rebase(folder.Dir); folder.Config != "" {
-		folder.Config = rebase(folder.Config)
-	}
-	for _, paths := range [][]string{folder.ComposeFiles, folder.Scripts} {
-		for i, path := range paths {
-			paths[i] = rebase(path)
-		}
-	}
-	folder.Root = c.root
-	return folder
 }
 
 // commandDir makes target.dir relative to the root, and holds it to the same rule as head's.
