@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
@@ -21,8 +20,6 @@ const (
 	// ancestorsTried bounds the search for an older image. Further back, the
 	// comparison would be more about others' changes than about this one.
 	ancestorsTried = 20
-	// imageTimeout ends a build or a pull that hangs.
-	imageTimeout = 30 * time.Minute
 	// shortestSHA is the length from which a variable's value inside a tag is no coincidence.
 	shortestSHA = 7
 )
@@ -32,7 +29,7 @@ type missingImage struct{ error }
 
 // getImages brings each service's image into the engine.
 func (b *composeBuild) getImages(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, imageTimeout, fmt.Errorf("not finished after %s", imageTimeout))
+	ctx, cancel := buildContext(ctx)
 	defer cancel()
 	// A built image gets a name of its own, so that no other job can replace it.
 	built, renamed := map[string]string{}, map[string]string{}

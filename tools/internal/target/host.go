@@ -55,6 +55,8 @@ func (s Setting) runBuild(ctx context.Context, variant artifact.Variant, root st
 	if err != nil {
 		return fmt.Errorf("target.build: %w", err)
 	}
+	ctx, cancel := buildContext(ctx)
+	defer cancel()
 	return s.logged(variant.Name+"-build", "run target.build", func(output io.Writer) error {
 		spec.Stdout, spec.Stderr = output, output
 		return process.Run(ctx, spec)

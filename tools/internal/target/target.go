@@ -21,8 +21,12 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/secret"
 )
 
-// cleanupTimeout bounds a clean-up, which cancelling the run must not cut short.
-const cleanupTimeout = time.Minute
+const (
+	// cleanupTimeout bounds a clean-up, which cancelling the run must not cut short.
+	cleanupTimeout = time.Minute
+	// buildTimeout ends a build or a pull that hangs.
+	buildTimeout = 30 * time.Minute
+)
 
 // Target is one way of starting components.
 type Target interface {
@@ -131,6 +135,10 @@ func (s Setting) variablesOf(variant artifact.Variant) map[string]string {
 
 func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+}
+
+func buildContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, buildTimeout, fmt.Errorf("not finished after %s", buildTimeout))
 }
 
 // ShortSHA abbreviates a commit as GitLab does.

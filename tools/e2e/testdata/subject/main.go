@@ -1,16 +1,18 @@
 // Command subject is the component that the tests of cperf run start. Each
 // argument is a step, and the steps run in order:
 //
-//	sleep=1s  print=TEXT  exit=3  get=URL  need=PATH  write=PATH  serve
+//	sleep=1s  print=TEXT  exit=3  get=URL  need=PATH  write=PATH  wait=:PORT  serve
 //
 // It serves on each port in $PORT, and logs every request but cperf's probes.
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"strconv"
@@ -36,6 +38,8 @@ func main() {
 			must(os.Stat(value))
 		case "write":
 			must(0, os.WriteFile(value, []byte("written"), 0o644))
+		case "wait":
+			answerOnce(value)
 		case "serve":
 			serve()
 		default:
@@ -63,6 +67,12 @@ func fetch(url string) []byte {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
+}
+
+func answerOnce(address string) {
+	conn := must(must(net.Listen("tcp", address)).Accept())
+	must(http.ReadRequest(bufio.NewReader(conn)))
+	must(io.WriteString(conn, "HTTP/1.1 204 No Content\r\n\r\n"))
 }
 
 func serve() {
