@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -20,11 +19,7 @@ import (
 // owner, and Remove takes away what carries it.
 const OwnerLabel = "dev.cperf.owner"
 
-const (
-	serviceLabel = "com.docker.compose.service"
-	// dependsLabel holds SERVICE:CONDITION:RESTART for each dependency, with commas between.
-	dependsLabel = "com.docker.compose.depends_on"
-)
+const serviceLabel = "com.docker.compose.service"
 
 // Container is the state of one container of a Compose service.
 type Container struct {
@@ -44,8 +39,6 @@ type Container struct {
 	Ports map[int]int
 	// Exposes is true if its image or its service declares a port.
 	Exposes bool
-	// DependsOn names the services that it needs.
-	DependsOn []string
 	// Lasted is how long it ran, once it has exited.
 	Lasted time.Duration
 
@@ -90,11 +83,6 @@ func describe(found container.InspectResponse) Container {
 		ExitCode: state.ExitCode, OOMKilled: state.OOMKilled, StartedAt: state.StartedAt,
 		Ports: map[int]int{}, pid: state.Pid, tty: found.Config.Tty,
 		Exposes: len(found.Config.ExposedPorts) > 0, hostNetwork: found.HostConfig != nil && found.HostConfig.NetworkMode.IsHost(),
-	}
-	for dependency := range strings.SplitSeq(found.Config.Labels[dependsLabel], ",") {
-		if service, _, _ := strings.Cut(dependency, ":"); service != "" {
-			c.DependsOn = append(c.DependsOn, service)
-		}
 	}
 	started, _ := time.Parse(time.RFC3339Nano, state.StartedAt) // without it, the container has lasted long
 	if finished, err := time.Parse(time.RFC3339Nano, state.FinishedAt); err == nil && c.Exited {

@@ -15,15 +15,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A supervisor is this program, started again under supervisorName. It runs one
-// program and adopts that program's orphans, so that all descendants stay below it.
+// A supervisor is this program, started again with supervisorVariable set. It runs
+// one program and adopts that program's orphans, so that all descendants stay below it.
 //
 // It reads its orders from a pipe, the lifeline. SIGTERM is passed on to every
 // descendant. When the lifeline closes, as it does if cperf is killed, or when the
 // program ends unasked, it kills them all. Then it ends as the program did.
 const (
-	supervisorName = "cperf-supervisor"
-	lifelineFile   = 3
+	supervisorName     = "cperf-supervisor"
+	supervisorVariable = "CPERF_INTERNAL_SUPERVISOR"
+	lifelineFile       = 3
 	// killPause is the time between two passes over the descendants, which may be forking.
 	killPause = 10 * time.Millisecond
 	// exitCannotRun is a shell's code for a program that could not be run.
@@ -38,7 +39,7 @@ type orders struct {
 }
 
 func init() {
-	if len(os.Args) == 1 && os.Args[0] == supervisorName {
+	if len(os.Args) == 1 && os.Getenv(supervisorVariable) != "" {
 		supervise()
 	}
 }
@@ -50,7 +51,7 @@ func (p *Process) startSupervised(cores []int) error {
 	}
 	cmd := p.cmd
 	o := orders{Path: cmd.Path, Args: cmd.Args, Env: cmd.Environ()}
-	cmd.Path, cmd.Args, cmd.Env = "/proc/self/exe", []string{supervisorName}, []string{"GOMAXPROCS=1"}
+	cmd.Path, cmd.Args, cmd.Env = "/proc/self/exe", []string{supervisorName}, []string{supervisorVariable + "=1", "GOMAXPROCS=1"}
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirs}, &syscall.SysProcAttr{Setpgid: true}
 	if err := errors.Join(startOn(cores, cmd), theirs.Close()); err != nil {
 		return errors.Join(err, ours.Close())

@@ -18,7 +18,7 @@ import (
 
 // startKeys are the keys of cperf.yml that a commit starts from.
 var startKeys = []string{
-	"target", "target.command", "target.build", "target.dir", "target.port", "target.scheme", "target.path",
+	"target", "target.command", "target.build", "target.dir", "target.port", "target.scheme",
 	"service", "one_off", "ready", "ready.path", "ready.status", "ready.timeout",
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/bounded"
+	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/docker"
 	"gitlab.com/cperf/cperf/tools/internal/process"
 )
@@ -111,7 +112,7 @@ func (c *composeInstance) Check(ctx context.Context) error {
 		if container.StartedAt != before.StartedAt || !container.Running && !container.Exited {
 			return fmt.Errorf("service %q died and was restarted%s", container.Service, c.quoteLog(ctx, container))
 		}
-		if before.Running && container.Exited && !c.wasJob(container) {
+		if before.Running && container.Exited && !c.wasJob(before, container.Lasted) {
 			return fmt.Errorf("service %q exited with code 0 after the component was ready (if it is meant to finish, list it under one_off in cperf.yml)%s",
 				container.Service, c.quoteLog(ctx, container))
 		}
@@ -119,14 +120,14 @@ func (c *composeInstance) Check(ctx context.Context) error {
 	return nil
 }
 
-// wasJob reports whether a container that has finished was meant to. A short job that
+// wasJob reports whether a container, as it was at readiness, was meant to finish. A short job that
 // nothing declares may end just before readiness or just after, so both must pass.
-func (c *composeInstance) wasJob(container docker.Container) bool {
+func (c *composeInstance) wasJob(container docker.Container, lasted time.Duration) bool {
 	if c.declaredOneOff(container.Service) || c.service(container.Service).LooksOneOff {
 		return true
 	}
-	needed := slices.ContainsFunc(c.containers, func(other docker.Container) bool { return slices.Contains(other.DependsOn, container.Service) })
-	return container.Lasted < shortJob && !needed && !container.Exposes && container.Health == ""
+	needed := slices.ContainsFunc(c.services, func(other compose.Service) bool { return other.DependsOn[container.Service] != "" })
+	return lasted < shortJob && !needed && !container.Exposes && container.Health == ""
 }
 
 // death says how a container has failed, if it has. A service without ports
