@@ -126,7 +126,9 @@ func (c *commit) mainService(ctx context.Context, variant artifact.Variant, fold
 	if named := variant.Target.Service; named != "" {
 		return named, nil
 	}
-	project, problems := compose.Load(ctx, c.composeSource(variant))
+	source := c.composeSource(variant)
+	source.Clues = folder.Clues()
+	project, problems := compose.Load(ctx, source)
 	if err := problems.Err(); err != nil {
 		return "", err
 	}
@@ -138,5 +140,7 @@ func (c *commit) mainService(ctx context.Context, variant artifact.Variant, fold
 
 func (c *commit) composeSource(variant artifact.Variant) compose.Source {
 	target := c.planOf(variant).Target
-	return compose.Source{Root: c.root, File: filepath.Join(c.root, target.ComposeFile), Variables: c.variablesOf(variant), Allow: target.Allow}
+	return compose.Source{
+		Root: c.root, File: filepath.Join(c.root, target.ComposeFile), Variables: c.variablesOf(variant), Allow: target.Allow, Keep: target.NamedServices(),
+	}
 }
