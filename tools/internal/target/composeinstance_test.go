@@ -80,7 +80,7 @@ func TestOnlyAJobMayEndAfterReadiness(t *testing.T) {
 
 func TestALogThatNeverEndsKeepsItsStartAndItsLastLines(t *testing.T) {
 	instance := instanceOn(t, exitedAfter(0), func(w http.ResponseWriter, tail string) {
-		if tail != "all" {
+		if tail != "all" && tail != "" {
 			fmt.Fprintln(w, "last words")
 			return
 		}
