@@ -54,7 +54,7 @@ type Port struct {
 var (
 	oneOffName = regexp.MustCompile(`(?i)seed|migrat|init($|[^a-z]|db|ial)|set-?up|fixture|bootstrap|populate|import|prepare`)
 	// migration matches a command that ends by migrating or seeding a database.
-	migration   = regexp.MustCompile(`(\b(migrate( deploy| up)?|db:(migrate|prepare|seed)|(alembic|db) upgrade( heads?)?)( +--?[\w=-]+)*)\s*$`)
+	migration   = regexp.MustCompile(`((^|[\s/])(migrate( deploy| up)?|db:(migrate|prepare|seed)|(alembic|db) upgrade( heads?)?)( +--?[\w=-]+)*)\s*$`)
 	traefikPort = regexp.MustCompile(`^traefik\.http\.services\..+\.loadbalancer\.server\.port$`)
 	hostName    = regexp.MustCompile(`^[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?(\.[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?)*$`)
 )

@@ -83,7 +83,7 @@ func findDir(path string) (string, cli.Problems) {
 	case err != nil:
 	case !info.IsDir():
 		return fail("not a folder", "give the test folder, and choose one script with --test")
-	case len(existing(dir, slices.Concat(scriptDirs, loneScripts, configNames))) > 0:
+	case len(existing(dir, configNames)) > 0, len(existing(dir, slices.Concat(scriptDirs, loneScripts))) > 0 && !holdsConfiguredFolder(dir):
 		found = []string{dir}
 	default:
 		if found = existing(dir, folderNames); len(found) == 0 && (wellNamed || len(existing(filepath.Join(dir, "setup"), composeNames)) > 0) {
@@ -102,6 +102,11 @@ func findDir(path string) (string, cli.Problems) {
 		return fail(err.Error(), "")
 	}
 	return dir, nil
+}
+
+// holdsConfiguredFolder tells a repository that keeps its scripts in k6-tests from a test folder.
+func holdsConfiguredFolder(dir string) bool {
+	return slices.ContainsFunc(existing(dir, folderNames), func(folder string) bool { return len(existing(folder, configNames)) > 0 })
 }
 
 func rootOf(ctx context.Context, p entry.Process, dir string) string {
