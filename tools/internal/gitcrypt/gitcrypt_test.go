@@ -92,6 +92,24 @@ func TestOpenUnlocksACopyHoweverTheFilesAndTheKeyWereSaved(t *testing.T) {
 	}
 }
 
+func TestAWordOfAK6ScriptOutsideTheTestFolderIsNotMasked(t *testing.T) {
+	file, encoded := newKey(t)
+	root := must(filepath.EvalSymlinks(t.TempDir()))
+	encrypt(t, file, filepath.Join(root, "app.env"), "PAGE=checkout\nOWNER=margaret\n")
+	for name, text := range map[string]string{"load.ts": "import 'k6'; const scenarios = {checkout: {}};", "app.js": "const margaret = 1;"} {
+		if err := os.WriteFile(filepath.Join(root, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	key, secrets, err := readKey(encoded)
+	if err == nil {
+		_, _, err = key.Open(t.Context(), root, "performance-test", t.TempDir())
+	}
+	if got := secrets.Mask("checkout margaret"); err != nil || got != "checkout [MASKED]" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestABadKeyIsExplainedAndNotShown(t *testing.T) {
 	file, right := newKey(t)
 	_, wrong := newKey(t)
