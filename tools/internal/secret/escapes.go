@@ -146,6 +146,8 @@ func (d *decoder) backslash(out []reading, at, width, depth int) []reading {
 		value, end = controls[c], at+1
 	case !marks[c] && isPunctuation(c):
 		value, end = rune(c), at+1
+	case c >= utf8.RuneSelf:
+		return addByte(out, c, at+1)
 	case marks[c]:
 		for _, r := range d.read(nil, at, depth) {
 			// Both halves of \\ are spelled alike. Otherwise a match could take half of the next escape.

@@ -33,6 +33,7 @@ func TestMaskKnowsTheSpellingsOfOtherLanguages(t *testing.T) {
 		"XML in ASCII":         `a/b+c d&apos;&#233;&quot;#{&#128512;&amp;\z`,
 		"Python shlex.quote":   `a/b+c d'"'"'é"#{😀&\z`,
 		"bash printf %q":       `a/b+c\ d\'é\"#\{😀\&\\z`,
+		"Ruby shellescape":     `a/b+c\ d\'\é\"\#\{\😀\&\\z`,
 		"SQL":                  `a/b+c d''é"#{😀&\z`,
 		"CSV":                  `a/b+c d'é""#{😀&\z`,
 		"hexadecimal":          `612f622b63206427c3a922237bf09f9880265c7a`,
