@@ -103,18 +103,22 @@ func (s *services) runtimeImages(ctx context.Context, log io.Writer) ([]string, 
 func (s *services) scaleWork(ctx context.Context, folder string, share float64, log io.Writer) ([]string, error) {
 	const scriptRate = 100
 	wantMs := 1000 * share / scriptRate
+	dir := filepath.Join(s.Out, "sizing")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
 	scale := 1.0
 	setting := func() []string { return []string{fmt.Sprintf("WORK_SCALE=%.2f", scale)} }
 	for range 2 {
-		if _, err := runCperf(ctx, s.options, subject{folder, setting()}, []string{"--set", "DURATION=3s"}, s.scratch); err != nil {
+		if _, err := runCperf(ctx, s.options, subject{folder, setting()}, []string{"--set", "DURATION=3s"}, dir); err != nil {
 			return nil, err
 		}
 		var results artifact.Results
-		if err := artifact.Read(filepath.Join(s.scratch, artifact.ResultsFile), &results); err != nil {
+		if err := artifact.Read(filepath.Join(dir, artifact.ResultsFile), &results); err != nil {
 			return nil, err
 		}
 		if len(results.Tests) == 0 || results.Tests[0].CPUMsPerRequest == nil {
-			return nil, fmt.Errorf("a run of %s measured no CPU per request", folder)
+			return nil, fmt.Errorf("no CPU per request was measured; see %s", filepath.Join(dir, logFile))
 		}
 		gotMs := *results.Tests[0].CPUMsPerRequest
 		fmt.Fprintf(log, "With %s a request takes %.1f ms of CPU; the aim is %.1f ms.\n", setting()[0], gotMs, wantMs)
