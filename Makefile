@@ -4,6 +4,8 @@ PKG ?= ./...
 ARGS ?=
 # Property tests draw the same cases on every run; 0 draws new ones.
 export RAPID_SEED ?= 1
+# With -race, every test program and each command of a transcript would wait a second before it exits.
+export GORACE ?= atexit_sleep_ms=0
 
 .PHONY: build dist demo test test-short lint bench bench-overhead bench-provision calibrate
 
@@ -24,7 +26,7 @@ test:
 
 # -vet=off, because lint runs go vet. The simulations of verdicts take minutes.
 test-short:
-	go test -short -vet=off -skip '^TestSimulated|^TestSameCodeRaises|^TestBlocksCover' $(ARGS) $(PKG)
+	go test -short -vet=off -skip '^TestSimulated|^TestSameCodeRaises|^TestBlocks(Cover|AtOther)' $(ARGS) $(PKG)
 
 lint:
 	@.ci/with-tools golangci-lint -- .ci/lint
