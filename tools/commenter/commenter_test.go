@@ -126,6 +126,7 @@ func TestEachComponentHasItsOwnNoteWhateverItsName(t *testing.T) {
 }
 
 func TestAHugeVerdictIsShortenedOnCreateAndOnEdit(t *testing.T) {
+	testenv.Slow(t, "sends a note of the largest size")
 	server := gitlabtest.New(t)
 	for pipeline := range int64(2) {
 		v := verdict(pipeline+1, "search")

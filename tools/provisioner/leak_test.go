@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/gce/gcetest"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 func (p *project) failAlways(routePrefix string, fault gcetest.Fault) {
@@ -162,6 +163,7 @@ func TestDownCancelledAtAnyCallStillFinishes(t *testing.T) {
 }
 
 func TestSweepClearsUpAfterAKillAtAnyCall(t *testing.T) {
+	testenv.Slow(t, "repeats a run for each of its calls")
 	t.Parallel()
 	for subcommand, calls := range map[string]int{"up": callsOfUp, "down": callsOfDown} {
 		t.Run(subcommand, func(t *testing.T) {

@@ -10,9 +10,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 func TestRepliesAndListsHaveAnEnd(t *testing.T) {
+	testenv.Slow(t, "reads replies of the largest size")
 	t.Parallel()
 	var member bytes.Buffer
 	packer := gzip.NewWriter(&member)

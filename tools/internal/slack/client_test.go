@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 func angled(id string) string { return "<" + id + ">&amp;" }
@@ -40,6 +42,7 @@ func FuzzWhatAPersonTypedComesBack(f *testing.F) {
 }
 
 func TestRepliesThatSlackNeverSendsAreRefused(t *testing.T) {
+	testenv.Slow(t, "reads replies of the largest size")
 	for _, c := range []struct{ reply, want string }{
 		{`<html>`, "not from Slack's API"},
 		{`{}`, "not from Slack's API"},

@@ -7,9 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 func TestRecordsAndSnapshotsPastTheirLimitsAreRefused(t *testing.T) {
+	testenv.Slow(t, "writes records of the largest size")
 	t.Parallel()
 	dir := t.TempDir()
 	if err := os.Symlink("/dev/zero", filepath.Join(dir, "endless.json")); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 // fakeRegistry is a GitLab, and a job in it that has only its job token.
@@ -96,6 +97,7 @@ func wantRuns(t testing.TB, s *Store, from, to int) {
 }
 
 func TestReadingTheRegistryTakesThreeRequestsHoweverLongItsHistory(t *testing.T) {
+	testenv.Slow(t, "writes a long history")
 	for _, n := range []int{10, 1000, 10_000} {
 		r := newRegistry(t, gitlabtest.Maintainer)
 		r.upload(0, n-1)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 const notesPath = "/api/v4/projects/team%2Fshop/merge_requests/7/notes"
@@ -26,6 +28,7 @@ func send(t *testing.T, s *Server, method, path, header, token, body string) int
 }
 
 func TestRefusesWhatGitLabRefuses(t *testing.T) {
+	testenv.Slow(t, "sends a note of the largest size")
 	s := New(t)
 	own := fmt.Sprint(notesPath, "/", s.MergeRequest.AddNote(Note{Author: s.Bot, Body: "mine"}))
 	other := fmt.Sprint(notesPath, "/", s.MergeRequest.AddNote(Note{Author: s.AddUser("author", ScopeAPI), Body: "theirs"}))
