@@ -31,9 +31,19 @@ func write[T any](ctx context.Context, c *Client, action string, send request[T]
 	case err == nil:
 		return value, nil
 	case ctx.Err() != nil:
-		return value, fmt.Errorf("%s: %w", action, context.Cause(ctx))
+		return value, fmt.Errorf("%s: %w", action, stopCause(ctx))
 	}
 	return value, c.explain(action, response, err)
+}
+
+// stopCause says why a context ended. If another request's failure ended it, only
+// its text is passed on: callers would take that Error for their own, and edit it.
+func stopCause(ctx context.Context) error {
+	cause := context.Cause(ctx)
+	if _, ok := errors.AsType[*Error](cause); ok {
+		return errors.New(cause.Error())
+	}
+	return cause
 }
 
 // read sends a request that changes nothing, again if need be.
@@ -101,7 +111,7 @@ func Retry(ctx context.Context, attempt func() error) error {
 		select {
 		case <-time.After(wait(number, fault.retryAfter, time.Now())):
 		case <-ctx.Done():
-			return fmt.Errorf("%w (not tried again: %w)", err, context.Cause(ctx))
+			return fmt.Errorf("%w (not tried again: %w)", err, stopCause(ctx))
 		}
 	}
 }
