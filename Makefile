@@ -24,10 +24,9 @@ test:
 	@.ci/with-tools gotestsum k6 docker-compose influxd node gitlab-ci-local -- .ci/with-docker \
 		gotestsum --format standard-quiet -- -count=1 -timeout 40m $(ARGS) $(PKG)
 
-# The simulations of verdicts take minutes. -vet=off, because lint runs go vet.
-SIMULATIONS = ^Test(Simulated|SameCodeRaises|SlowdownsAreCaught|ASlowdownAtTheMargin|BlocksCover|BlocksAtOther)
+# -vet=off, because lint runs go vet.
 test-short:
-	go test -short -vet=off -skip '$(SIMULATIONS)' $(ARGS) $(PKG)
+	go test -short -vet=off $(ARGS) $(PKG)
 
 lint:
 	@.ci/with-tools golangci-lint -- .ci/lint

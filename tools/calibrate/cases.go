@@ -47,7 +47,7 @@ var trials = []trial{
 	{name: "sleep10", service: "go", noisy: 10, knob: "SLEEP_MS", base: 18, head: 21, effect: median},
 	{name: "tail15", service: "go", noisy: 10, knob: "SLOW_PCT", head: 15, both: "SLEEP_MS=18", effect: p90},
 	{name: "errors2", service: "go", quiet: 10, noisy: 10, knob: "ERROR_PCT", head: 2, effect: artifact.MetricErrors, withinS: 30},
-	{name: "throughput10", service: "go", quiet: 10, noisy: 10, knob: "EXTRA_WORK_PCT", head: 13, both: "LOAD=saturating", effect: artifact.MetricRPS},
+	{name: "throughput10", service: "go", quiet: 10, noisy: 10, knob: "EXTRA_WORK_PCT", head: 13, both: "LOAD=saturating", effect: cpu},
 	{name: "cpu25-go", service: "go", quiet: 10, knob: "EXTRA_WORK_PCT", head: 30, effect: cpu, withinS: 10},
 	{name: "cpu25-ramp", service: "go", quiet: 10, knob: "EXTRA_WORK_PCT", head: 30, both: "LOAD=ramp", effect: cpu, withinS: 15},
 	{name: "cpu25-busy", service: "go", quiet: 10, knob: "EXTRA_WORK_PCT", head: 26, coreShare: 0.8, effect: cpu, withinS: 25},

@@ -164,7 +164,7 @@ func TestCompareDoesNoIO(t *testing.T) {
 	// Of artifact it uses the record types; the list is what it may import.
 	pure := []string{
 		"cmp", "errors", "fmt", "iter", "maps", "math", "slices", "sort", "strconv", "strings", "time",
-		"gonum.org/v1/gonum", "tools/internal/artifact",
+		"gonum.org/v1/gonum", "tools/internal/artifact", "tools/internal/metric",
 	}
 	packages := modulePackages(t)
 	i := slices.IndexFunc(packages, func(p goPackage) bool { return p.ImportPath == "tools/internal/compare" })

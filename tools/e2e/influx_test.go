@@ -75,7 +75,7 @@ func TestARealRunIsReadBackFromInfluxDBAndFillsEveryDashboard(t *testing.T) {
 	t.Parallel()
 	r, db := newTrial(t), newInfluxBucket(t)
 	r.services("\n  web: {<<: *subject, command: [serve], ports: ['8080:8080'], environment: [VERSION]}\n")
-	r.write(cperfYML, shortComparison+"round: 2s\n")
+	r.write(cperfYML, shortComparison)
 	r.write(scriptsDir+"browse.js", fmt.Sprintf(influxScript, "1h"))
 	commit := strings.Repeat("c0", 20)
 	r.env = append(r.env, "CI_COMMIT_SHA="+commit, "CI_JOB_ID=77", "CI_COMMIT_BRANCH=feature/a,b", "CI_PROJECT_PATH=acme/shop")

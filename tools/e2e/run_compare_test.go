@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,9 +13,10 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
-// shortComparison gives a round or two, and margins that no noise reaches.
+// shortComparison gives the fewest rounds, and margins that no noise reaches.
 const shortComparison = `budget: 3s
 warmup: 0s
+round: 500ms
 margins: {cpu: 100000%, median: 100000%, p90: 100000%, throughput: 99%, memory: 100000%}
 `
 
@@ -54,16 +54,16 @@ func TestComparisonPairsAsAskedAndIsJudgedAlikeLater(t *testing.T) {
 			r := newTrial(t)
 			r.write(cperfYML, subjectCommand+shortComparison+"pairing: "+pairing)
 			r.steadyScript("version", "/env?VERSION")
-			run := r.run(entry.ExitOK, "--set", "VERSION=new", "--base-set", "VERSION=old", "--budget", "5s")
+			run := r.run(entry.ExitOK, "--set", "VERSION=new", "--base-set", "VERSION=old")
 			if head := run.wantCompared("version", "old", "new"); head.Comparison.Pairing != pairing {
 				t.Errorf("pairing %s", head.Comparison.Pairing)
 			}
 			run.wantSameImageWarning(false)
 
 			launches := run.launches()
-			one, other := launches[0], launches[1]
-			if apart := one.Ended.Before(other.Began) || other.Ended.Before(one.Began); apart == (pairing == artifact.PairingTogether) {
-				t.Errorf("the first round's launches: %+v and %+v", one, other)
+			one, other := launches[0].Windows[0], launches[1].Windows[0]
+			if apart := one.To.Before(other.From) || other.To.Before(one.From); apart == (pairing == artifact.PairingTogether) {
+				t.Errorf("the first round's windows: %+v and %+v", one, other)
 			}
 			again := t.TempDir()
 			judge := exec.Command(filepath.Join(binDir(t), "perf-judge"), "--out", again, filepath.Join(r.out, artifact.ResultsFile))
@@ -91,41 +91,25 @@ func (r *trialRun) launches() []artifact.Launch {
 
 func TestComparisonResetsEachRoundWhenAsked(t *testing.T) {
 	t.Parallel()
-	for _, budget := range longerAndLonger {
-		r := newTrial(t)
-		r.write(cperfYML, subjectCommand+shortComparison+"reset: round\nseed: [<subject>, 'get=${BASE_URL}/items?seed']")
-		r.script("write", "iterations: 1", "show(get('/items?' + __ENV.CPERF_ROUND));")
-		run := r.run(entry.ExitOK, "--base-set", "VERSION=old", "--budget", budget)
-		if len(run.wantCompared("write", "seed,1", "seed,1").Rounds) > 1 {
-			run.wantIn("the second round", r.kept("run/tests/*/*-2/k6.log"), "<<seed,2>>")
-			return
-		}
-	}
-	t.Error("no run had a second round")
-}
-
-func TestComparisonRunsARampWhole(t *testing.T) {
-	t.Parallel()
 	r := newTrial(t)
-	r.write(cperfYML, subjectCommand+strings.Replace(shortComparison, "warmup: 0s", "warmup: 500ms", 1))
-	r.script("ramp", "stages: [{duration: '500ms', target: 2}, {duration: '1s', target: 2}]", "show(get('/env?VERSION')); sleep(0.05);")
-	run := r.run(entry.ExitOK, "--set", "VERSION=new", "--base-set", "VERSION=old")
-	run.wantIn("the warnings", strings.Join(run.wantCompared("ramp", "old", "new").Warnings, "\n"), "ran it whole")
-	if slices.ContainsFunc(run.launches(), func(l artifact.Launch) bool { return l.Cut != 0 }) {
-		t.Error("a round was cut short")
-	}
+	r.write(cperfYML, subjectCommand+shortComparison+"reset: round\nseed: [<subject>, 'get=${BASE_URL}/items?seed']")
+	r.script("write", "iterations: 1", "show(get('/items?' + __ENV.CPERF_ROUND));")
+	run := r.run(entry.ExitOK, "--base-set", "VERSION=old")
+	run.wantCompared("write", "seed,1", "seed,1")
+	run.wantIn("the second round", run.kept("run/tests/*/*-2/k6.log"), "<<seed,2>>")
 }
 
-func TestComparisonReportsHeadAloneWhenBaseCannotStart(t *testing.T) {
+func TestAComparisonWhoseBaseCannotStartDoesNotPass(t *testing.T) {
 	t.Parallel()
 	r := newTrial(t)
 	r.services("\n  api: {<<: *subject, ports: [8080], command: [print=unknown flag, '${LAST}']}")
 	r.write(cperfYML, shortComparison)
 	r.script("first", "iterations: 3", "get('/');")
-	run := r.run(entry.ExitOK, "--set", "LAST=serve", "--base-set", "LAST=exit=2")
-	if head := run.measured("first", artifact.Head); *head.Requests != 3 || run.verdict.Verdict != artifact.NoBaseline {
-		t.Errorf("%d requests and the verdict %s", *head.Requests, run.verdict.Verdict)
+	run := r.run(entry.ExitNotMeasured, "--set", "LAST=serve", "--base-set", "LAST=exit=2")
+	if head := run.measured("first", artifact.Head); *head.Requests != 3 {
+		t.Errorf("%d requests", *head.Requests)
 	}
+	run.wantNotMeasured("no comparison was made", "base could not start")
 	run.wantIn("base's failure", run.verdict.Variants[0].Failure, "exited with code 2", "unknown flag")
 }
 

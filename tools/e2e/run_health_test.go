@@ -40,6 +40,23 @@ func TestRunChecksHealthEarlyAndNotUnderLoad(t *testing.T) {
 	run.wantIn("the output", run.printed.String(), "The main service is api", "Not started, as cperf sends the load: k6")
 }
 
+func TestRunChecksAnImagesOwnHealthCheckEarly(t *testing.T) {
+	t.Parallel()
+	r := newTrial(t)
+	r.services(`
+  api: {<<: *subject, ports: [8080]}
+  store:
+    labels: [<mark>]
+    command: [sleep=500ms, write=/warm, serve]
+    depends_on: [api]
+    build: {context: ., args: {BASE: <image>}}`)
+	r.write("performance-test/setup/Dockerfile", `ARG BASE
+FROM $BASE
+HEALTHCHECK --interval=1h CMD ["/subject", "need=/warm", "get=http://api:8080/items?checked"]`)
+	r.script("first", "iterations: 1", "show(get('/items'));")
+	r.run(entry.ExitOK).wantShown("checked")
+}
+
 func TestInitAndRunUseARepositorysOwnScripts(t *testing.T) {
 	t.Parallel()
 	r := newTrial(t)

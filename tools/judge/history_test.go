@@ -73,7 +73,8 @@ func TestHistoryThatCannotJudgeStillShowsTheChange(t *testing.T) {
 	} {
 		results := plainRun(2)
 		c.edit(results)
-		j := judgeIn(t, t.TempDir(), results, nil, baselineFlag(t, c.runs, 1))
+		// Rounds without their base pass only with the label.
+		j := judgeIn(t, t.TempDir(), results, nil, baselineFlag(t, c.runs, 1), "--labels="+artifact.DefaultAcceptLabel)
 		j.want(t, artifact.Inconclusive, 0)
 		wantAll(t, j.note(), "is inconclusive: "+reason, "+100.0%")
 		wantAll(t, j.Stdout, reason)

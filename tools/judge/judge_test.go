@@ -2,12 +2,14 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gitlab.com/cperf/cperf/tools/entry"
@@ -64,7 +66,7 @@ func wantAll(t *testing.T, text string, parts ...string) {
 
 func TestTheGate(t *testing.T) {
 	slower, same, faster := compared("slower", 1.3, 12), compared("same", 1, 12), compared("faster", 0.7, 12)
-	vague, plain := compared("vague", 1, 1), []artifact.Test{measured("plain", artifact.Head, 1, 1)}
+	vague, plain := compared("vague", 1, 3), []artifact.Test{measured("plain", artifact.Head, 1, 1)}
 	empty := []artifact.Test{{
 		Name: "empty", Variant: artifact.Head, NotMeasured: "no requests were made",
 		Thresholds: []artifact.Threshold{{Metric: "checks", Expression: "rate>0.9", NoData: true}},
@@ -74,6 +76,16 @@ func TestTheGate(t *testing.T) {
 	brokenOff := func(r *artifact.Results) *artifact.Results {
 		r.Failure = "the component died"
 		return r
+	}
+	withBase := func(base artifact.VariantInfo) *artifact.Results {
+		r := runOf(plain)
+		base.Name = artifact.Base
+		r.Variants = []artifact.VariantInfo{base, {Name: artifact.Head}}
+		return r
+	}
+	unproven := compared("erratic", 1, 3)
+	for i, factor := range []float64{1.2, 6, 2} {
+		unproven[1].Rounds[i].Figures[artifact.MetricCPU] *= factor
 	}
 	const accept = "bug, " + artifact.DefaultAcceptLabel
 
@@ -88,6 +100,11 @@ func TestTheGate(t *testing.T) {
 		"a regression":                         {runOf(same, faster, slower), "bug", artifact.Regressed, 1},
 		"an improvement":                       {runOf(same, faster), "", artifact.Improved, 0},
 		"one open question":                    {runOf(same, vague), "", artifact.Inconclusive, 0},
+		"too few rounds":                       {runOf(compared("brief", 1, 2)), "", artifact.NotMeasured, 3},
+		"a large change that is not proven":    {runOf(unproven), "", artifact.NotMeasured, 3},
+		"a base that could not start":          {withBase(artifact.VariantInfo{Failure: "502"}), "", artifact.NotMeasured, 3},
+		"the label and such a base":            {withBase(artifact.VariantInfo{Failure: "502"}), accept, artifact.NoBaseline, 0},
+		"a base without the component":         {withBase(artifact.VariantInfo{Failure: "it is new", Absent: true}), "", artifact.NoBaseline, 0},
 		"a new test":                           {runOf(same, plain), "", artifact.Unchanged, 0},
 		"an accepted regression":               {runOf(slower), accept, artifact.Regressed, 0},
 		"a label that only looks alike":        {runOf(slower), "not-" + artifact.DefaultAcceptLabel, artifact.Regressed, 1},
@@ -98,7 +115,7 @@ func TestTheGate(t *testing.T) {
 		"nothing measured":                     {runOf(empty), "", artifact.NotMeasured, 3},
 		"no tests":                             {runOf(), "", artifact.NotMeasured, 3},
 		"base alone":                           {runOf(same[:1]), "", artifact.NotMeasured, 3},
-		"head without its base":                {runOf(slower[1:]), "", artifact.NoBaseline, 0},
+		"head without its base":                {runOf(slower[1:]), "", artifact.NotMeasured, 3},
 		"a run that broke off":                 {brokenOff(runOf(slower)), "", artifact.NotMeasured, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -137,7 +154,7 @@ func TestABaseThatCouldNotStartIsSaidAboveTheFolds(t *testing.T) {
 	results.Variants = []artifact.VariantInfo{{Name: artifact.Base, Failure: "it exited with 1\npanic: no such table"}, {Name: artifact.Head}}
 	j := judgeIn(t, t.TempDir(), results, nil)
 	visible, folded, _ := strings.Cut(render.Note(&j.verdict, 1<<20), "<details>")
-	wantAll(t, visible, "no baseline", "base could not start", "it exited with 1")
+	wantAll(t, visible, "no comparison was made", "base could not start", "it exited with 1")
 	wantAll(t, folded, "panic: no such table")
 	wantAll(t, j.verdict.Tests[0].Reason, "it exited with 1")
 }
@@ -173,5 +190,20 @@ func TestAClosedPipeDoesNotChangeTheExitCode(t *testing.T) {
 	}
 	if got := testenv.Call(t, piped, nil, filepath.Join(j.dir, artifact.ResultsFile)); got.Code != entry.ExitGate {
 		t.Errorf("exit %d: %s", got.Code, got.Stderr)
+	}
+}
+
+// The folder holds what the first release wrote for a real comparison.
+func TestResultsOfTheFirstReleaseKeepTheirFindings(t *testing.T) {
+	stored := filepath.Join("testdata", "v1")
+	var results artifact.Results
+	var then artifact.Verdict
+	if err := errors.Join(artifact.Read(filepath.Join(stored, artifact.ResultsFile), &results), artifact.Read(filepath.Join(stored, artifact.VerdictFile), &then)); err != nil {
+		t.Fatal(err)
+	}
+	now := judgeIn(t, t.TempDir(), &results, nil).verdict
+	diff := cmp.Diff(then.Findings, now.Findings, cmpopts.EquateApprox(1e-6, 0), cmpopts.IgnoreFields(artifact.Finding{}, "Suspect"))
+	if now.Verdict != artifact.Regressed || diff != "" {
+		t.Errorf("%s, with other findings:\n%s", now.Verdict, diff)
 	}
 }

@@ -89,7 +89,7 @@ func (r *run) describe(pair *artifact.Pair, releases *artifact.Releases) {
 		return
 	}
 	pair.Verdict, pair.Tests, pair.Findings = r.verdict.Verdict, slices.Clone(r.verdict.Tests), r.verdict.Findings
-	pair.Reason = cmp.Or(pair.Reason, r.verdict.Reason)
+	pair.RequestFindings, pair.Reason = r.verdict.RequestFindings, cmp.Or(pair.Reason, r.verdict.Reason)
 	for i, test := range pair.Tests {
 		base := r.results.Find(test.Name, artifact.Base)
 		switch {

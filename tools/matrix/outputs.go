@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
@@ -73,7 +74,7 @@ func comparisonRows(pair *artifact.Pair) []render.ComparisonRow {
 		}
 		for _, f := range findings {
 			rows = append(rows, render.ComparisonRow{
-				Name: f.Test, Metric: f.Metric, Old: sixDigits(f.Base), New: sixDigits(f.Head), ChangePct: f.ChangePct,
+				Name: strings.TrimSpace(f.Test + " " + f.Request), Metric: f.Metric, Old: sixDigits(f.Base), New: sixDigits(f.Head), ChangePct: f.ChangePct,
 				Verdict: string(f.Verdict), LowPct: f.LowPct, HighPct: f.HighPct, ChangeAbs: sixDigits(f.ChangeAbs),
 			})
 		}
@@ -90,7 +91,10 @@ func sixDigits(value float64) *float64 {
 func printSummary(w io.Writer, releases *artifact.Releases) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, pair := range releases.Pairs {
-		detail := render.Headline(&artifact.Verdict{Subject: releases.Subject, Verdict: pair.Verdict, Findings: pair.Findings, Tests: pair.Tests})
+		detail := render.Headline(&artifact.Verdict{
+			Subject: releases.Subject, Verdict: pair.Verdict, Passed: true,
+			Findings: pair.Findings, RequestFindings: pair.RequestFindings, Tests: pair.Tests,
+		})
 		if pair.Verdict == artifact.NotMeasured {
 			detail = firstLine(pair.Reason)
 		}

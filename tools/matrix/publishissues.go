@@ -111,8 +111,8 @@ func degradationOver(test string, steps []*artifact.Pair) artifact.Degradation {
 	d := artifact.Degradation{Test: test, Since: steps[0], Worsened: steps[1:]}
 	for _, step := range steps {
 		for _, f := range step.FindingsOf(test) {
-			if isRegression(f) && !slices.Contains(d.Metrics, f.Metric) {
-				d.Metrics = append(d.Metrics, f.Metric)
+			if isRegression(f) && !slices.Contains(d.Metrics, f.Tracked()) {
+				d.Metrics = append(d.Metrics, f.Tracked())
 			}
 		}
 	}

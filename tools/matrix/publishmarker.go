@@ -97,10 +97,7 @@ func (m issueMarker) recoveryIn(r *artifact.Releases) *artifact.Pair {
 		if pair == nil || listedAt(r, version.Name) < listedAt(r, m.good) {
 			continue
 		}
-		back := slices.DeleteFunc(pair.FindingsOf(m.test), func(f artifact.Finding) bool {
-			return !slices.Contains(m.metrics, f.Metric) || f.Verdict != artifact.Unchanged && f.Verdict != artifact.Improved
-		})
-		if len(back) > 0 && len(back) == len(m.metrics) {
+		if len(m.metrics) > 0 && pair.Clears(m.test, m.metrics) {
 			return pair
 		}
 	}

@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -11,55 +13,124 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/summary"
+	"gitlab.com/cperf/cperf/tools/internal/compare"
 )
 
-// windDown is kept back from the budget, to stop a step that runs into its end.
+// windDown is kept back from the budget, to stop the last start.
 const windDown = 500 * time.Millisecond
 
-// comparison is the lab of real instances for one test.
+// comparison is what the two ways of loading a test's sides have in common.
 type comparison struct {
 	*testRun
-	shape   shape
-	pairing string
-	cores   placement
-	began   time.Time
-	// limit is the budget, or more where start-up demands it.
-	limit time.Duration
-	// rate is the requests a second, as far as known; length follows from it once.
-	rate   float64
-	length time.Duration
+	pairing  string
+	restarts restarts
+	cores    placement
+	began    time.Time
+	// limit is the budget, or more for the cause that overrun gives.
+	limit   time.Duration
+	overrun string
+	result  *artifact.Comparison
 
-	rounds int
-	// headFirst says who goes first in the next start or round.
-	headFirst              bool
-	baseErrors, headErrors errorCount
+	// round is the number of the latest round, or of a start that gave none.
+	round int
+	// headFirst says who goes first in the first start.
+	headFirst bool
+	// baseFaults counts the starts that base spoiled.
+	baseFaults int
+	vendored   bool
 }
 
 // errHeadFailed ends a comparison whose script fails on head. The summary says why.
 var errHeadFailed = errors.New("the script fails on head")
 
+// noPacerError means that k6 runs where it cannot ask for its permits.
+type noPacerError struct{ cause string }
+
+func (e noPacerError) Error() string { return e.cause }
+
 // compare runs the test in paired rounds.
 func (t *testRun) compare(ctx context.Context) error {
 	pacing := t.test.Pacing
-	c := &comparison{testRun: t, shape: shapeOf(t.test), began: time.Now(), limit: pacing.Budget, headFirst: rand.IntN(2) == 0}
-	c.rate = c.shape.fixedRate()
+	c := &comparison{testRun: t, began: time.Now(), limit: pacing.Budget, headFirst: rand.IntN(2) == 0}
+	c.result = &artifact.Comparison{Against: t.base.variant.Name, BudgetS: pacing.Budget.Seconds()}
 	c.pairing = c.choosePairing()
-	c.cores = place(t.machine.Pinnable, c.pairing)
-	record := &artifact.Comparison{Against: t.base.variant.Name, BudgetS: pacing.Budget.Seconds()}
-	s := schedule{
-		lab: c, restarts: c.chooseRestarts(), gate: t.Plan.Gate,
-		head: artifact.Test{Name: t.test.Name, Policy: t.test.Policy, FixedRate: t.test.FixedRate(), Comparison: record},
+	c.cores, c.restarts = place(t.machine.Pinnable, c.pairing), c.chooseRestarts()
+
+	var err error
+	if !pacing.AsWritten {
+		err = c.runPaced(ctx)
 	}
-	if err := s.run(ctx); errors.Is(err, errHeadFailed) {
+	if unreachable, is := errors.AsType[noPacerError](err); is {
+		c.note("each round ran the script as written, because k6 could not ask cperf for its pace (%s)", unreachable.cause)
+		c.startOver()
+		t.test.Pacing.AsWritten = true
+	}
+	if t.test.Pacing.AsWritten {
+		err = c.runAsWritten(ctx)
+	}
+	if errors.Is(err, errHeadFailed) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	record.Pairing, record.WallS, t.record.Comparison = c.pairing, c.elapsed().Seconds(), record
-	t.Progress.Infof("%d rounds on %d starts in %.0f s", c.rounds, s.starts, record.WallS)
-	c.explainTime()
+	c.result.Pairing, c.result.WallS, t.record.Comparison = c.pairing, c.elapsed().Seconds(), c.result
+	if c.elapsed() > scale(pacing.Budget, slack) && c.overrun != "" {
+		c.note("the comparison took %.0f s, more than the budget of %s, because %s", c.elapsed().Seconds(), pacing.Budget, c.overrun)
+	}
 	return nil
+}
+
+// measure runs the schedule on a source of rounds.
+func (c *comparison) measure(ctx context.Context, source roundSource, restarts restarts, patient bool) error {
+	c.result.Looks = nil
+	s := schedule{
+		source: source, restarts: restarts, gate: c.Plan.Gate, patient: patient,
+		head: artifact.Test{Name: c.test.Name, Policy: c.test.Policy, FixedRate: c.result.Paced || c.test.FixedRate(), Comparison: c.result},
+	}
+	err := s.run(ctx)
+	if _, onBase := errors.AsType[baseFailure](err); onBase && ctx.Err() == nil && len(s.head.Rounds) >= compare.MinRounds {
+		c.note("the rounds ended early, as %v", firstLine(err))
+		s.lookLast()
+		err = nil
+	}
+	if err == nil {
+		c.Progress.Infof("%d rounds on %d starts in %.0f s", len(s.head.Rounds), s.starts, c.elapsed().Seconds())
+		c.overrun = cmp.Or(s.overrun, c.overrun)
+	}
+	return err
+}
+
+// note records what a reader should know of how the rounds were measured.
+func (c *comparison) note(format string, args ...any) {
+	if text := c.Secrets.Mask(fmt.Sprintf(format, args...)); !slices.Contains(c.result.Notes, text) {
+		c.result.Notes = append(c.result.Notes, text)
+	}
+}
+
+// startOver forgets what was measured, and has the next start use fresh instances.
+func (c *comparison) startOver() {
+	for _, launch := range c.record.Launches {
+		c.discard(launch)
+	}
+	c.record.Launches, c.head.start = nil, 0
+	c.limit = max(c.limit, c.elapsed()+c.test.Pacing.Budget/2)
+}
+
+func (c *comparison) discard(launch artifact.Launch) {
+	_ = os.RemoveAll(filepath.Join(c.dir, filepath.Dir(launch.Log))) // run.json does not list it, so it does no harm
+}
+
+// choosePairing loads both sides at once, which cancels the most noise, unless
+// they cannot coexist or cperf.yml says otherwise.
+func (c *comparison) choosePairing() string {
+	reason := cmp.Or(c.base.build.Exclusive(), c.head.build.Exclusive())
+	if reason == "" {
+		return cmp.Or(c.test.Pacing.Pairing, artifact.PairingTogether)
+	}
+	if c.test.Pacing.Pairing != artifact.PairingInTurn {
+		c.warn(&c.record.Warnings, "base and head were started in turn, so the result is less precise, because %s", reason)
+	}
+	return artifact.PairingInTurn
 }
 
 func (c *comparison) chooseRestarts() restarts {
@@ -72,155 +143,57 @@ func (c *comparison) chooseRestarts() restarts {
 	return restartsSometimes
 }
 
-func (c *comparison) explainTime() {
-	budget := c.test.Pacing.Budget
-	if !c.shape.steady() && c.rounds < fewestRounds {
-		c.warn(&c.record.Warnings, "the script ramps or counts iterations, so each round ran it whole, and the budget of %s allowed only %d;"+
-			" a constant-vus or constant-arrival-rate scenario can be cut into many", budget, c.rounds)
+// order returns the sides in the order of a turn. Who goes first swaps with each
+// turn, in a pattern that no steady drift favours: ABBA, BAAB, and so on.
+func (c *comparison) order(turn int) []*side {
+	sides := c.sides()
+	if c.headFirst != (bits.OnesCount(uint(turn))%2 == 1) {
+		slices.Reverse(sides)
 	}
-	if c.elapsed() > budget {
-		cause := "the machine was slow to break off the last round"
-		if c.limit > budget {
-			cause = "start-up and warm-up took more than half of it"
-		} else if c.rounds == 1 {
-			cause = "one round of this script takes that long"
-		}
-		c.warn(&c.record.Warnings, "the comparison took %.0f s, more than the budget of %s, because %s", c.elapsed().Seconds(), budget, cause)
-	}
+	return sides
 }
 
 func (c *comparison) elapsed() time.Duration { return time.Since(c.began) }
-func (c *comparison) budget() time.Duration  { return c.limit - windDown }
 
-// withinBudget cuts off every step but those that the first round needs.
-func (c *comparison) withinBudget(ctx context.Context, step func(context.Context) error) error {
-	if c.rounds == 0 {
-		return step(ctx)
+// stretch raises the limit so that the rounds get half of the budget after a moment.
+func (c *comparison) stretch(after time.Duration, cause string) {
+	if needed := after + c.test.Pacing.Budget/2; needed > c.limit {
+		c.limit, c.overrun = needed, cause
 	}
-	limited, cancel := context.WithDeadlineCause(ctx, c.began.Add(c.budget()), errBudget)
-	defer cancel()
-	err := step(limited)
-	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return errBudget
-	}
-	return err
 }
 
-func (c *comparison) refresh(ctx context.Context) (time.Duration, error) {
-	if c.pairing == artifact.PairingInTurn {
-		return 0, nil // each round starts its own
-	}
-	began, kept := time.Now(), c.rounds == 0 && c.canKeepInstances()
-	err := c.withinBudget(ctx, func(ctx context.Context) error {
-		sides := c.order(c.starts%2 == 0)
-		if !kept {
-			if err := c.restart(ctx, c.cores.component, sides...); err != nil {
-				c.head.start = 0 // a pair that is half seeded must not serve the next test
-				return err
-			}
-		}
-		return c.warmUp(ctx, sides...)
-	})
-	cost := time.Since(began)
-	if c.rounds == 0 {
-		c.limit = max(c.limit, c.elapsed()+c.test.Pacing.Budget/2)
-	}
-	if kept {
-		cost += c.head.startTime
-	}
-	return cost, err
-}
-
-// canKeepInstances reports whether the last test's instances should serve this
-// one too: fresh ones tell more, but not at any price.
-func (c *comparison) canKeepInstances() bool {
+// freshInstances gives the sides new instances, unless the last test's should serve
+// this one too: fresh ones tell more, but not at any price.
+func (c *comparison) freshInstances(ctx context.Context, first bool, sides ...*side) (kept bool, err error) {
 	pacing, base, head := c.test.Pacing, c.base, c.head
-	return base.instance != nil && head.instance != nil && head.start > 0 && base.start == head.start && slices.Equal(head.cores, c.cores.component) &&
-		pacing.Reset == artifact.ResetNever && (pacing.NoRestart || head.startTime > pacing.Budget/4)
-}
-
-func (c *comparison) warmUp(ctx context.Context, sides ...*side) error {
-	j, needed := c.shape.warmUp(c.test.Pacing.Warmup)
-	if !needed {
-		return nil
-	}
-	c.Progress.Statusf("warming up")
-	j.cores = c.cores.generator
-	launches, err := c.load(ctx, j, sides...)
-	for _, launch := range launches {
-		if c.length == 0 && err == nil {
-			c.rate = max(c.rate, c.rateOf(launch))
+	paired := base.instance != nil && head.instance != nil && head.start > 0 && base.start == head.start
+	kept = paired && len(sides) == 2 && slices.Equal(head.cores, c.cores.component) && pacing.Reset == artifact.ResetNever &&
+		(pacing.NoRestart || first && head.startTime > pacing.Budget/4)
+	if !kept {
+		if err = c.stop(ctx, c.sides()...); err == nil {
+			err = c.restart(ctx, c.cores.component, sides...)
 		}
-		c.discard(launch)
-	}
-	return err
-}
-
-// rateOf returns a warm-up's requests a second, or 0 if it does not tell.
-func (c *comparison) rateOf(launch artifact.Launch) float64 {
-	everything := *c.test
-	everything.Scenarios = nil
-	round, err := summary.Round(c.dir, c.Plan, &everything, launch)
-	if err != nil {
-		return 0
-	}
-	return float64(round.Requests) / launch.Ended.Sub(launch.Began).Seconds()
-}
-
-func (c *comparison) discard(launch artifact.Launch) {
-	_ = os.RemoveAll(filepath.Join(c.dir, filepath.Dir(launch.Log))) // run.json does not list it, so it does no harm
-}
-
-func (c *comparison) round(ctx context.Context) (base, head artifact.Round, err error) {
-	c.Progress.Statusf("round %d, %.0f s of %.0f s", c.rounds+1, c.elapsed().Seconds(), c.limit.Seconds())
-	var launches []artifact.Launch
-	err = c.withinBudget(ctx, func(ctx context.Context) (err error) {
-		if launches, err = c.loadBoth(ctx); err == nil && c.rounds == 0 && c.mustPart(launches[0]) {
-			if _, err = c.refresh(ctx); err != nil {
-				return err
-			}
-			launches, err = c.loadBoth(ctx)
+		if err != nil {
+			c.head.start = 0 // a pair that is half seeded must not serve the next test
+			return false, err
 		}
-		return err
-	})
-	if errors.Is(err, errBudget) {
-		for _, launch := range launches {
-			c.discard(launch)
-		}
-		return base, head, err
 	}
-	c.record.Launches = append(c.record.Launches, launches...)
-	if err != nil {
-		return base, head, err
-	}
-	c.rounds++
-	if launches[0].Variant == c.head.variant.Name {
-		slices.Reverse(launches)
-	}
-	return c.summarize(launches[0], launches[1])
+	c.vendor(ctx, sides[0])
+	return kept, nil
 }
 
-func (c *comparison) nextJob() job {
-	if c.length == 0 {
-		c.length = roundLength(c.test.Pacing, c.rate)
+// vendor fetches the script's remote imports once, for all launches. If that
+// fails, so will a launch, which then says why.
+func (c *comparison) vendor(ctx context.Context, side *side) {
+	if c.vendored || !c.test.Imports {
+		return
 	}
-	j := c.shape.round(c.length)
-	j.round, j.cores = c.rounds+1, c.cores.generator
-	return j
-}
-
-func (c *comparison) summarize(baseLaunch, headLaunch artifact.Launch) (base, head artifact.Round, err error) {
-	head, headErr := summary.Round(c.dir, c.Plan, c.test, headLaunch)
-	if headErr != nil || headLaunch.ExitCode != 0 || len(head.Figures) == 0 {
-		return base, head, errHeadFailed
-	}
-	if base, err = summary.Round(c.dir, c.Plan, c.test, baseLaunch); err == nil {
-		c.baseErrors.add(base)
-		c.headErrors.add(head)
-		err = c.faultOnBase(baseLaunch, headLaunch, base, head)
-	}
+	c.vendored = true
+	dir, err := os.MkdirTemp(c.Scratch, "imports-")
 	if err != nil {
-		return base, head, baseFailure{fmt.Errorf("the test fails on base: %w", err)}
+		return
 	}
-	return base, head, nil
+	if script, err := c.k6.Vendor(ctx, c.script, c.variables(side, 1), dir); err == nil && script != "" {
+		c.root, c.script = dir, script
+	}
 }

@@ -60,7 +60,8 @@ type launchFiles struct {
 	closers []io.Closer
 }
 
-func createLaunchFiles(dir string, segments int, secrets *secret.Set) (*launchFiles, error) {
+// createLaunchFiles passes each segment's masked samples on to its follower too.
+func createLaunchFiles(dir string, followers []io.Writer, secrets *secret.Set) (*launchFiles, error) {
 	f := &launchFiles{dir: dir, secrets: secrets}
 	err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755))
 	create := func(name string) io.Writer {
@@ -70,13 +71,14 @@ func createLaunchFiles(dir string, segments int, secrets *secret.Set) (*launchFi
 		}
 		return file
 	}
-	log := secrets.Writer(io.MultiWriter(&f.tail, create(logFile)))
+	capped := bounded.NewLog(create(logFile))
+	log := secrets.Writer(io.MultiWriter(&f.tail, capped))
 	f.log, f.resources = log, create(resourcesFile)
-	writers := []io.Closer{log}
-	for _, name := range sampleFiles(segments) {
+	writers := []io.Closer{log, capped}
+	for i, name := range sampleFiles(len(followers)) {
 		// The fastest level, because this runs beside the component that is being measured.
 		packed, _ := gzip.NewWriterLevel(create(name), gzip.BestSpeed) // the level is valid
-		samples := secrets.Writer(packed)
+		samples := secrets.Writer(io.MultiWriter(packed, followers[i]))
 		f.samples, writers = append(f.samples, io.MultiWriter(&f.counter, samples)), append(writers, samples, packed)
 	}
 	if err != nil {

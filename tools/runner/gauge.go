@@ -72,3 +72,24 @@ func idleTime(ctx context.Context, cores []int) (idle time.Duration) {
 	}
 	return idle
 }
+
+// spareCores follows how many of some cores are idle.
+type spareCores struct {
+	at    time.Time
+	idle  time.Duration
+	cores float64
+	known bool
+}
+
+// read returns the idle cores over the last second or so.
+func (s *spareCores) read(ctx context.Context, cores []int) (float64, bool) {
+	if since := time.Since(s.at); since >= time.Second {
+		idle := idleTime(ctx, cores)
+		// A longer time holds a restart, which says nothing of other work.
+		if s.idle > 0 && since < 3*time.Second {
+			s.cores, s.known = (idle-s.idle).Seconds()/since.Seconds(), true
+		}
+		s.at, s.idle = time.Now(), idle
+	}
+	return s.cores, s.known
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -100,7 +99,7 @@ func (s *session) prepareGenerator(ctx context.Context) error {
 		}
 		load := &k6.LoadHost{Name: "the Docker engine", Engine: engine}
 		if host != nil {
-			load.Name = host.String()
+			load.Name, load.Listen = host.String(), host.Listen
 		}
 		s.containers.Hosts = append(s.containers.Hosts, load)
 		if s.Plan.Target.Kind == artifact.TargetCommand && !engine.Local {
@@ -118,7 +117,7 @@ func segmentsFor(test *artifact.PlanTest, hosts int) int {
 	most := 1
 	for _, scenario := range test.Scenarios {
 		most = max(most, scenario.VUs)
-		if strings.HasSuffix(scenario.Executor, "-arrival-rate") {
+		if scenario.ArrivalRate() {
 			hosts = min(hosts, max(scenario.VUs, 1))
 		}
 	}

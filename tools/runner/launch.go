@@ -5,15 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/compare"
 	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/target"
 )
 
 // hookAllowance is the time for setup() and teardown() before k6 counts as hung.
@@ -21,23 +27,24 @@ const hookAllowance = 10 * time.Minute
 
 // job says what a launch runs. The zero value, but for round, is the script as written.
 type job struct {
-	// round is 0 for a warm-up.
-	round     int
-	part      bool
-	scenarios map[string]k6.Timing
-	cut       time.Duration
-	// stopAfter interrupts k6, which is no failure.
-	stopAfter time.Duration
-	cores     []int
-	// rates holds the iterations a second of the scenarios that fix them.
-	rates map[string]float64
+	// round is the script's CPERF_ROUND. folder, if set, names the launch's files in its place.
+	round  int
+	folder string
+	// partial marks a launch that is not the whole of the test.
+	partial bool
+	cores   []int
+	// loads replaces the script's scenarios, and scenarios then describes those that k6 ends itself.
+	loads     map[string]*k6.Load
+	scenarios []artifact.Scenario
+	// paced is set for a launch whose iterations wait for permits.
+	paced *load
 }
 
 var errEnough = errors.New("the launch has run long enough")
 
-// load runs one job against several sides at once. It returns the launches that
+// runJob runs one job against several sides at once. It returns the launches that
 // began, whether or not they ended well.
-func (t *testRun) load(ctx context.Context, j job, sides ...*side) ([]artifact.Launch, error) {
+func (t *testRun) runJob(ctx context.Context, j job, sides ...*side) ([]artifact.Launch, error) {
 	launches, costs := make([]artifact.Launch, len(sides)), make([]cost, len(sides))
 	gauge := startGauge(ctx, j.cores)
 	var settingUp sync.WaitGroup
@@ -45,20 +52,12 @@ func (t *testRun) load(ctx context.Context, j job, sides ...*side) ([]artifact.L
 	err := t.each(sides, func(i int, side *side) (err error) {
 		setUp := sync.OnceFunc(settingUp.Done)
 		defer setUp()
-		own := j
-		if len(sides) > 1 {
-			own = j.detuned(float64(2*i - 1))
-		}
-		launches[i], costs[i], err = t.launch(ctx, own, side, func() {
+		launches[i], costs[i], err = t.launch(ctx, j, side, func() {
 			setUp()
 			settingUp.Wait()
 		})
 		return err
 	})
-	t.componentCores = 0
-	for i, launch := range launches {
-		t.componentCores += costs[i].component.Seconds() / max(launch.Ended.Sub(launch.Began).Seconds(), 1)
-	}
 	busy := containersBusy(costs)
 	if t.containers == nil {
 		busy = gauge.busy(ctx, costs)
@@ -69,13 +68,12 @@ func (t *testRun) load(ctx context.Context, j job, sides ...*side) ([]artifact.L
 	return slices.DeleteFunc(launches, func(l artifact.Launch) bool { return l.Began.IsZero() }), err
 }
 
-// launch runs a job against one side. awaitOthers returns when all sides can begin.
-func (t *testRun) launch(ctx context.Context, j job, side *side, awaitOthers func()) (artifact.Launch, cost, error) {
-	folder := path.Join(t.folder, fmt.Sprintf("%s-%d", side.variant.Name, j.round))
-	address := side.instance.Address()
+// describe returns the record of a launch that is yet to run.
+func (t *testRun) describe(j job, side *side) artifact.Launch {
+	folder := path.Join(t.folder, side.variant.Name+"-"+cmp.Or(j.folder, strconv.Itoa(j.round)))
 	launch := artifact.Launch{
-		Variant: side.variant.Name, Round: j.round, Start: side.start, Cut: j.cut, BaseURL: t.Secrets.Mask(address.BaseURL),
-		Log: path.Join(folder, logFile),
+		Variant: side.variant.Name, Round: j.round, Start: side.start, Paced: j.paced != nil, Scenarios: j.scenarios,
+		BaseURL: t.Secrets.Mask(side.instance.Address().BaseURL), Log: path.Join(folder, logFile),
 	}
 	for _, name := range sampleFiles(t.segments) {
 		launch.Samples = append(launch.Samples, path.Join(folder, name))
@@ -83,27 +81,74 @@ func (t *testRun) launch(ctx context.Context, j job, side *side, awaitOthers fun
 	if t.Plan.Target.Kind != artifact.TargetURL {
 		launch.Resources = path.Join(folder, resourcesFile)
 	}
+	return launch
+}
+
+// variables returns all that a script sees in __ENV.
+func (t *testRun) variables(side *side, round int) map[string]string {
+	address := side.instance.Address()
+	return k6.ScriptVariables(side.variant.With(t.Secrets.Variables(), side.seeded), k6.AddressVariables(address.BaseURL, address.Host, round))
+}
+
+// spec tells k6 what to run, but not yet where to write.
+func (t *testRun) spec(j job, side *side) k6.Launch {
+	address := side.instance.Address()
+	spec := k6.Launch{
+		Root: t.root, Script: t.script, Hosts: address.Hosts, Addresses: hostsOf(address), Variables: t.variables(side, j.round),
+		Scenarios: j.loads, Partial: j.partial, OwnRate: t.test.TargetRPS != nil, Cores: j.cores,
+	}
+	if t.live != "" {
+		spec.Live, spec.Tags = t.live, map[string]string{"component": t.Plan.Component, "test": t.test.Name, "variant": side.variant.Name}
+	}
+	if j.loads == nil {
+		spec.Stops = map[string]k6.Stop{}
+		for _, scenario := range t.test.Scenarios {
+			if scenario.Duration > 0 {
+				spec.Stops[scenario.Name] = k6.Stop{At: scenario.StopsAt, Grace: scenario.Grace}
+			}
+		}
+	}
+	return spec
+}
+
+// hostsOf lists each name:port under which a script may ask for an instance itself.
+func hostsOf(address target.Address) []string {
+	parsed, err := url.Parse(address.BaseURL)
+	if err != nil {
+		return nil
+	}
+	port := cmp.Or(parsed.Port(), map[string]string{"http": "80", "https": "443"}[parsed.Scheme])
+	hosts := []string{net.JoinHostPort(parsed.Hostname(), port)}
+	if parsed.Hostname() == "localhost" {
+		hosts = append(hosts, "127.0.0.1:"+port, "[::1]:"+port, "0.0.0.0:"+port)
+	}
+	return hosts
+}
+
+// launch runs a job against one side. awaitOthers returns when all sides can begin.
+func (t *testRun) launch(ctx context.Context, j job, side *side, awaitOthers func()) (artifact.Launch, cost, error) {
+	launch, spec := t.describe(j, side), t.spec(j, side)
 	scratch, err := os.MkdirTemp(t.Scratch, "k6-")
 	if err != nil {
 		return launch, cost{}, fmt.Errorf("create a folder for k6: %w", err)
 	}
 	defer os.RemoveAll(scratch)
-	files, err := createLaunchFiles(filepath.Join(t.dir, folder), t.segments, t.Secrets)
+	followers := slices.Repeat([]io.Writer{io.Discard}, t.segments)
+	recorder := &recorder{instance: side.instance}
+	if j.paced != nil {
+		for i := range followers {
+			followers[i] = j.paced.feed.Samples(t.generator.ClockOffset(i))
+		}
+		j.paced.attach(&spec, recorder)
+	}
+	files, err := createLaunchFiles(filepath.Join(t.dir, path.Dir(launch.Log)), followers, t.Secrets)
 	if err != nil {
 		return launch, cost{}, err
 	}
-	spec := k6.Launch{
-		Script: filepath.Join(t.Plan.Root, t.test.Script), Hosts: address.Hosts,
-		Variables: k6.ScriptVariables(side.variant.With(t.Secrets.Variables(), side.seeded), k6.AddressVariables(address.BaseURL, address.Host, j.round)),
-		Scenarios: j.scenarios, Part: j.part, OwnRate: t.test.TargetRPS != nil, Cores: j.cores,
-		Dir: scratch, Samples: files.samples, Log: files.log,
-	}
-	if t.live != "" {
-		spec.Live, spec.Tags = t.live, map[string]string{"component": t.Plan.Component, "test": t.test.Name, "variant": side.variant.Name}
-	}
+	spec.Dir, spec.Samples, spec.Log = scratch, files.samples, files.log
+	recorder.file, recorder.report = files.resources, t.reporter(j, side, files)
 
 	side.loaded = true
-	recorder := &recorder{instance: side.instance, file: files.resources, report: t.reporter(j, side, files)}
 	var exit k6.Exit
 	err = recorder.around(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithCancelCause(ctx)
@@ -111,6 +156,15 @@ func (t *testRun) launch(ctx context.Context, j job, side *side, awaitOthers fun
 		limit, cause := t.limit(j)
 		timer := time.AfterFunc(limit, func() { cancel(cause) })
 		defer timer.Stop()
+		if j.paced != nil {
+			go func() {
+				select {
+				case <-j.paced.interrupt:
+					cancel(errEnough)
+				case <-ctx.Done():
+				}
+			}()
+		}
 		launch.Began = time.Now()
 		if t.containers != nil {
 			// Setting containers up is no part of the launch's time.
@@ -138,8 +192,11 @@ func (t *testRun) launch(ctx context.Context, j job, side *side, awaitOthers fun
 		err, exit = nil, k6.Exit{}
 	}
 	launch.ExitCode, launch.Error, launch.Interrupted = exit.Code, t.Secrets.Mask(exit.Error), err != nil
+	if exit.NoPacer && err == nil {
+		err = noPacerError{launch.Error}
+	}
 	err = cmp.Or(err, files.close(), files.keepOutputs(spec.WorkDir()))
-	if !enough {
+	if !enough && j.paced == nil || exit.Code != 0 {
 		err = cmp.Or(err, crash(exit, files))
 	}
 	return launch, cost{generator: exit.CPU, component: recorder.cpu(), busy: busy}, err
@@ -147,10 +204,10 @@ func (t *testRun) launch(ctx context.Context, j job, side *side, awaitOthers fun
 
 // limit says when k6 is stopped, and why.
 func (t *testRun) limit(j job) (time.Duration, error) {
-	if j.stopAfter > 0 {
-		return j.stopAfter, errEnough
-	}
 	limit := t.test.MaxDuration + hookAllowance
+	if j.paced != nil {
+		limit += 2 * (hookAllowance + compare.Overtime*t.test.Pacing.Budget)
+	}
 	return limit, fmt.Errorf("k6 was still running after %s", limit)
 }
 
@@ -170,7 +227,7 @@ func crash(exit k6.Exit, files *launchFiles) error {
 // reporter returns what shows a plain run's progress. A comparison shows its own.
 func (t *testRun) reporter(j job, side *side, files *launchFiles) func(time.Duration) {
 	return func(elapsed time.Duration) {
-		if !j.part {
+		if !j.partial {
 			t.Progress.Statusf("%s: %.0f s, %d requests", side.variant.Name, elapsed.Seconds(), files.counter.requests.Load())
 		}
 	}

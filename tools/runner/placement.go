@@ -2,9 +2,6 @@ package runner
 
 import "gitlab.com/cperf/cperf/tools/internal/artifact"
 
-// crowded is the share of their cores above which two sides slow each other down.
-const crowded = 0.7
-
 // placement says which cores each end of a comparison may use. Empty means all.
 type placement struct{ component, generator []int }
 

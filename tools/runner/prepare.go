@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,7 +108,7 @@ func (s *session) sameOnBothSides(ctx context.Context) bool {
 
 // dropBase turns the rest of the run into a plain one, and records why.
 func (s *session) dropBase(cause error) {
-	s.base.info.Failure = s.Secrets.Mask(cause.Error())
+	s.base.info.Failure, s.base.info.Absent = s.Secrets.Mask(cause.Error()), errors.Is(cause, target.ErrNoComponent)
 	s.Progress.Warnf("head is reported alone, because base could not be started: %s", s.base.info.Failure)
 	s.base = nil
 }

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/target"
 )
 
@@ -23,6 +25,11 @@ type recorder struct {
 	instance target.Instance
 	file     io.Writer
 	report   func(elapsed time.Duration)
+	// sampled, if set, is given each set of samples.
+	sampled func([]artifact.ResourceSample)
+
+	// mu lets the end of a window be sampled while watch runs.
+	mu sync.Mutex
 	// firstCPU and lastCPU are each service's counter, in nanoseconds.
 	firstCPU, lastCPU map[string]uint64
 	// answered is how many services the latest sample had.
@@ -80,7 +87,12 @@ func (r *recorder) watch(ctx context.Context) error {
 
 // sample keeps whatever could be read. A gap leaves a figure absent later.
 func (r *recorder) sample(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	samples := r.instance.Sample(ctx)
+	if r.sampled != nil {
+		r.sampled(samples)
+	}
 	r.answered = len(samples)
 	for _, sample := range samples {
 		if err := json.NewEncoder(r.file).Encode(sample); err != nil {

@@ -1,9 +1,11 @@
 // Package runner is the load-runner step: it starts a plan's variants, runs its
 // scripts against them and keeps what was measured in a run folder.
 //
-// A plain run loads head once with each script as written. A comparison loads
-// base and head in paired rounds until the answer is clear or the budget is
-// spent. Either way the folder's run.json says how it ended, nothing that was
+// A plain run loads head once with each script as written. In a comparison the
+// script says what to send, and the runner decides how hard and how long: it
+// starts the same iterations on base and head, at a pace that the machine can
+// serve, and cuts that load into paired rounds until the answer is clear or the
+// budget is spent. Either way the folder's run.json says how it ended, nothing that was
 // started is left, and no secret is written.
 package runner
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -92,6 +93,7 @@ func (s *session) runTest(ctx context.Context, index int) error {
 	test := &s.Plan.Tests[index]
 	defer s.Progress.Section(fmt.Sprintf("Test %d of %d: %s", index+1, len(s.Plan.Tests), test.Name))()
 	t := &testRun{session: s, test: test, folder: testFolder(index, test.Name), record: artifact.TestRun{Name: test.Name}}
+	t.root, t.script = s.Plan.Root, filepath.Join(s.Plan.Root, test.Script)
 	defer func() { s.run.Tests = append(s.run.Tests, t.record) }()
 	if t.segments = segmentsFor(test, s.generator.Width()); t.segments < s.generator.Width() {
 		s.warn(&s.run.Warnings, "%s ran on %d of the %d load hosts, because it has too few VUs to give each one", test.Name, t.segments, s.generator.Width())
@@ -110,10 +112,13 @@ func (s *session) runTest(ctx context.Context, index int) error {
 		if err := s.stop(ctx, s.base, s.head); err != nil {
 			return err
 		}
-		if s.base.everReady {
-			s.warn(&t.record.Warnings, "head is reported alone, because %v", failure)
-		} else {
+		switch {
+		case !s.base.everReady:
 			s.dropBase(failure.error)
+		case errors.Is(failure.error, errNoEndpoint):
+			s.warn(&t.record.Warnings, "head is reported alone, because %v", failure)
+		default:
+			t.record.NotCompared = s.Secrets.Mask(failure.Error())
 		}
 	}
 	return t.runWhole(ctx)
@@ -128,8 +133,8 @@ type testRun struct {
 	record artifact.TestRun
 	// segments is how many k6 share each launch.
 	segments int
-	// componentCores is how many cores the sides kept busy under the latest load.
-	componentCores float64
+	// script is the file that k6 runs, below root: the user's, or its copy with the remote imports.
+	root, script string
 }
 
 // runWhole loads head once with the script as it is written.
@@ -139,12 +144,12 @@ func (t *testRun) runWhole(ctx context.Context) error {
 			return err
 		}
 	}
-	launches, err := t.load(ctx, job{round: 1}, t.head)
+	launches, err := t.runJob(ctx, job{round: 1}, t.head)
 	t.record.Launches = launches
 	return err
 }
 
-// warn records a doubt. It travels with the results, and is printed beneath their table.
+// warn records a warning. It travels with the results, and is printed beneath their table.
 func (s *session) warn(list *[]string, format string, args ...any) {
 	*list = append(*list, s.Secrets.Mask(fmt.Sprintf(format, args...)))
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/metric"
 )
 
 // The names of the history's artifacts in an output folder.
@@ -34,7 +36,9 @@ type HistoryTest struct {
 	Hardware Hardware `json:"hardware,omitzero"`
 	// Pairing is empty for a plain run. Levels from paired rounds differ from a
 	// plain run's, as the rounds are short and the variants may share cores.
-	Pairing   string  `json:"pairing,omitempty"`
+	Pairing string `json:"pairing,omitempty"`
+	// Paced is true when cperf, not the script, chose the load of those rounds.
+	Paced     bool    `json:"paced,omitempty"`
 	FixedRate bool    `json:"fixed_rate,omitempty"`
 	Requests  int64   `json:"requests,omitempty"`
 	Figures   Figures `json:"figures"`
@@ -102,7 +106,7 @@ func NewHistoryTest(test *Test) (HistoryTest, bool) {
 		Policy: Policy{Margins: test.Policy.Margins, Metrics: test.Policy.Metrics},
 	}
 	if test.Comparison != nil {
-		levels.Pairing = cmp.Or(test.Comparison.Pairing, PairingTogether)
+		levels.Pairing, levels.Paced = cmp.Or(test.Comparison.Pairing, PairingTogether), test.Comparison.Paced
 	}
 	if test.Requests != nil {
 		levels.Requests = *test.Requests
@@ -113,33 +117,24 @@ func NewHistoryTest(test *Test) (HistoryTest, bool) {
 
 // Figures returns the test's level in each metric that can be judged.
 func (test *Test) Figures() Figures {
-	figures := Figures{}
-	put := func(metric string, value *float64) {
-		if value != nil {
-			figures[metric] = *value
-		}
-	}
-	for _, custom := range test.Policy.Metrics {
-		put(custom.Name, customLevel(test, custom))
+	measured := metric.Measured{
+		TTFB: *cmp.Or(test.SuccessTTFB, test.TTFB, &Stats{}), Duration: *cmp.Or(test.SuccessDuration, test.Duration, &Stats{}),
+		CPUMs: test.CPUMsPerRequest, MemoryBytes: test.MemoryPeakBytes,
 	}
 	if test.Requests == nil || *test.Requests > 0 {
-		put(MetricRPS, test.RPS)
+		measured.RPS = test.RPS
 	}
 	if test.SuccessRate != nil {
-		figures[MetricErrors] = 100 * (1 - *test.SuccessRate)
+		measured.ErrorPct = new(100 * (1 - *test.SuccessRate))
 	}
-	if test.TTFB != nil {
-		put(MetricTTFBMed, test.TTFB.Med)
-		put(MetricTTFBP90, test.TTFB.P90)
-	}
-	if test.Duration != nil {
-		put(MetricDurationMed, test.Duration.Med)
-		put(MetricDurationP90, test.Duration.P90)
-	}
-	put(MetricCPU, test.CPUMsPerRequest)
-	put(MetricMemory, test.MemoryPeakBytes)
 	if len(test.Services) > 1 {
-		put(MetricTotalCPU, test.TotalCPUMsPerRequest)
+		measured.TotalCPUMs = test.TotalCPUMsPerRequest
+	}
+	figures := measured.Figures()
+	for _, custom := range test.Policy.Metrics {
+		if level := customLevel(test, custom); level != nil {
+			figures[custom.Name] = *level
+		}
 	}
 	maps.DeleteFunc(figures, func(_ string, value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) })
 	return figures
@@ -159,9 +154,9 @@ func customLevel(test *Test, custom CustomMetric) *float64 {
 		slices.Sort(values)
 		return &values[len(values)/2]
 	}
-	metric := test.Metrics[custom.Name]
-	stat := cmp.Or(strings.NewReplacer("(", "", ")", "").Replace(custom.Stat), typicalStats[metric.Type])
-	if value, ok := metric.Values[stat]; ok {
+	whole := test.Metrics[custom.Name]
+	stat := cmp.Or(strings.NewReplacer("(", "", ")", "").Replace(custom.Stat), typicalStats[whole.Type])
+	if value, ok := whole.Values[stat]; ok {
 		return &value
 	}
 	return nil

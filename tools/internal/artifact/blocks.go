@@ -1,5 +1,7 @@
 package artifact
 
+import "gitlab.com/cperf/cperf/tools/internal/metric"
+
 // PairingBlocks marks a Comparison whose Rounds are blocks of time from a log.
 // Each has its start in Time and its length in MeasuredS. Blocks of one side do
 // not overlap, and their numbers pair nothing. Only Policy.Metrics are judged.
@@ -7,11 +9,11 @@ const PairingBlocks = "blocks"
 
 // The figures of a block: means per job or pipeline, and the share that succeeded.
 const (
-	MetricTime    = "duration_s"
-	MetricDBTime  = "db_duration_s"
-	MetricCPUTime = "cpu_s"
+	MetricTime    = metric.Time
+	MetricDBTime  = metric.DBTime
+	MetricCPUTime = metric.CPUTime
 	// MetricSuccess is judged in points, also where a margin says percent.
-	MetricSuccess = "success_pct"
+	MetricSuccess = metric.Success
 )
 
 // InBlocks reports whether a test is compared by blocks of time.

@@ -35,7 +35,7 @@ func (r *Releases) Degradations() []Degradation {
 	open := map[string]int{}
 	chain := r.Chain()
 	for i, step := range chain {
-		for _, f := range step.Findings {
+		for _, f := range slices.Concat(step.Findings, step.RequestFindings) {
 			if f.Verdict != Regressed {
 				continue
 			}
@@ -43,7 +43,7 @@ func (r *Releases) Degradations() []Degradation {
 				open[f.Test] = len(all)
 				all = append(all, Degradation{Test: f.Test, Since: step})
 			}
-			all[open[f.Test]].note(step, f.Metric)
+			all[open[f.Test]].note(step, f.Tracked())
 		}
 		for test, index := range open {
 			d := &all[index]
@@ -78,13 +78,48 @@ func (d *Degradation) worthChecking(steps []*Pair) bool {
 }
 
 func (d *Degradation) endedBy(direct *Pair) bool {
-	return !slices.ContainsFunc(d.Metrics, func(metric string) bool {
-		outcome := direct.outcome(d.Test, metric)
+	return direct.Clears(d.Test, d.Metrics)
+}
+
+// requestLatency stands among a degradation's metrics for all of its request names.
+const requestLatency = "requests"
+
+// Tracked returns the metric under which a degradation follows the finding.
+func (f Finding) Tracked() string {
+	if f.Request != "" {
+		return requestLatency
+	}
+	return f.Metric
+}
+
+// Clears reports whether each of some tracked metrics is unchanged or improved in a test.
+func (p *Pair) Clears(test string, metrics []string) bool {
+	return !slices.ContainsFunc(metrics, func(metric string) bool {
+		outcome := p.outcome(test, metric)
 		return outcome != Unchanged && outcome != Improved
 	})
 }
 
+// requestOutcome sums up a test's request names. A rare one is never unchanged,
+// so it is enough that none looks worse.
+func (p *Pair) requestOutcome(test string) Outcome {
+	outcome := NotMeasured
+	for _, f := range p.RequestFindings {
+		switch {
+		case f.Test != test:
+		case f.Verdict == Regressed || f.Suspect != nil && *f.Suspect:
+			return f.Verdict
+		case f.Verdict == Improved || f.Verdict == Unchanged && outcome != Improved:
+			outcome = f.Verdict
+		}
+	}
+	return outcome
+}
+
 func (p *Pair) outcome(test, metric string) Outcome {
+	if metric == requestLatency {
+		return p.requestOutcome(test)
+	}
 	for _, f := range p.Findings {
 		if f.Test == test && f.Metric == metric {
 			return f.Verdict

@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -50,8 +51,17 @@ type PlanTest struct {
 	TTFBLimitMs *float64 `json:"ttfb_limit_ms,omitempty"`
 	// MaxDuration is the longest that k6 may take for the scenarios, graceful stops included.
 	MaxDuration time.Duration `json:"max_duration_ns"`
-	Pacing      Pacing        `json:"pacing"`
-	Policy      Policy        `json:"policy"`
+	// NoLoad is true for a script that names no users, duration or iterations.
+	NoLoad bool `json:"no_load,omitempty"`
+	// MaxRPS is the script's rps option, a cap on requests a second.
+	MaxRPS float64 `json:"max_rps,omitempty"`
+	// ThinkTime adds up the sleeps that the script's text spells as numbers. It is a
+	// guess at a journey's length, until one has been timed.
+	ThinkTime time.Duration `json:"think_time_ns,omitempty"`
+	// Imports is true for a script that imports more than k6's own modules.
+	Imports bool   `json:"imports,omitempty"`
+	Pacing  Pacing `json:"pacing"`
+	Policy  Policy `json:"policy"`
 }
 
 // FixedRate reports whether the script, not the component, sets the measured request rate.
@@ -59,7 +69,7 @@ func (t *PlanTest) FixedRate() bool {
 	fixed := false
 	for _, scenario := range t.Scenarios {
 		if !scenario.Warmup {
-			if fixed = strings.HasSuffix(scenario.Executor, "-arrival-rate"); !fixed {
+			if fixed = scenario.ArrivalRate(); !fixed {
 				break
 			}
 		}
@@ -79,13 +89,33 @@ type Scenario struct {
 	VUs      int           `json:"vus,omitempty"`
 	// Rate is iterations a second, for constant-arrival-rate.
 	Rate float64 `json:"rate_per_s,omitempty"`
+	// Level is the load that the typical iteration meets, and MeanLevel the average
+	// over time: iterations a second for an arrival rate, and otherwise users.
+	Level     float64 `json:"level"`
+	MeanLevel float64 `json:"mean_level"`
+	// PreAllocatedVUs is how many of an arrival rate's VUs the script expects to need.
+	PreAllocatedVUs int `json:"pre_allocated_vus,omitempty"`
+	// Iterations is the count of a scenario that has one, over all its users.
+	Iterations int64 `json:"iterations,omitempty"`
+	// StopsAt is when k6 first tells a user to stop, and Grace how long it then waits.
+	StopsAt time.Duration `json:"stops_at_ns,omitempty"`
+	Grace   time.Duration `json:"grace_ns,omitempty"`
 }
 
-// The executors whose load is steady, so that a part stands for the whole.
+// ArrivalRate reports whether iterations start on a schedule, however long they take.
+func (s Scenario) ArrivalRate() bool { return strings.HasSuffix(s.Executor, "-arrival-rate") }
+
+// The executors that code singles out.
 const (
 	ConstantVUs         = "constant-vus"
 	ConstantArrivalRate = "constant-arrival-rate"
+	PerVUIterations     = "per-vu-iterations"
 )
+
+// Measured returns the script's scenarios without the warm-up.
+func (t *PlanTest) Measured() []Scenario {
+	return slices.DeleteFunc(slices.Clone(t.Scenarios), func(s Scenario) bool { return s.Warmup })
+}
 
 // When the seeded state is restored.
 const (

@@ -1,6 +1,11 @@
 package artifact
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/metric"
+)
 
 // Subject says what was tested, and by which job. Every artifact of a run carries it.
 type Subject struct {
@@ -39,15 +44,15 @@ const (
 // The names of the figures in a Round, and so of the metrics in findings.
 // A custom metric's figure has the name of the metric.
 const (
-	MetricCPU         = "cpu_ms_per_request"
-	MetricTotalCPU    = "total_cpu_ms_per_request"
-	MetricTTFBMed     = "ttfb_med_ms"
-	MetricTTFBP90     = "ttfb_p90_ms"
-	MetricDurationMed = "duration_med_ms"
-	MetricDurationP90 = "duration_p90_ms"
-	MetricRPS         = "rps"
-	MetricErrors      = "error_pct"
-	MetricMemory      = "memory_peak_bytes"
+	MetricCPU         = metric.CPU
+	MetricTotalCPU    = metric.TotalCPU
+	MetricTTFBMed     = metric.TTFBMed
+	MetricTTFBP90     = metric.TTFBP90
+	MetricDurationMed = metric.DurationMed
+	MetricDurationP90 = metric.DurationP90
+	MetricRPS         = metric.RPS
+	MetricErrors      = metric.Errors
+	MetricMemory      = metric.Memory
 )
 
 // Policy is how one test is judged. The zero value means every default.
@@ -76,6 +81,26 @@ type Margins struct {
 	ThroughputPct float64 `json:"throughput_pct,omitempty"`
 	MemoryPct     float64 `json:"memory_pct,omitempty"`
 	ErrorPoints   float64 `json:"error_points,omitempty"`
+}
+
+// Of returns the margin in force for a metric.
+func (m Margins) Of(def metric.Def) float64 {
+	var set float64
+	switch def.MarginKey {
+	case "cpu":
+		set = m.CPUPct
+	case "median":
+		set = m.MedianPct
+	case "p90":
+		set = m.P90Pct
+	case "throughput":
+		set = m.ThroughputPct
+	case "memory":
+		set = m.MemoryPct
+	case "errors":
+		set = m.ErrorPoints
+	}
+	return cmp.Or(set, def.Margin)
 }
 
 // CustomMetric is a k6 metric or sub-metric that a comparison judges.

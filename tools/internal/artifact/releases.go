@@ -85,9 +85,10 @@ type Pair struct {
 	Kind    PairKind `json:"kind"`
 	Verdict Outcome  `json:"verdict"`
 	// Reason says why the pair, or a part of it, was not measured.
-	Reason   string        `json:"reason,omitempty"`
-	Tests    []TestVerdict `json:"tests,omitempty"`
-	Findings []Finding     `json:"findings,omitempty"`
+	Reason          string        `json:"reason,omitempty"`
+	Tests           []TestVerdict `json:"tests,omitempty"`
+	Findings        []Finding     `json:"findings,omitempty"`
+	RequestFindings []Finding     `json:"request_findings,omitempty"`
 	// Added names the tests that only New can run, and Removed those that only Old can.
 	Added    []string `json:"added,omitempty"`
 	Removed  []string `json:"removed,omitempty"`
@@ -104,9 +105,12 @@ func (p *Pair) Name() string { return p.Old + "_to_" + p.New }
 // ComparisonFile is where the pair's findings are, below the output folder.
 func (p *Pair) ComparisonFile() string { return ComparisonsDir + "/" + p.Name() + ".csv" }
 
-// FindingsOf returns one test's findings, most important first.
+// FindingsOf returns one test's findings, most important first, and then those
+// of its request names that show a change.
 func (p *Pair) FindingsOf(test string) []Finding {
-	return slices.DeleteFunc(slices.Clone(p.Findings), func(f Finding) bool { return f.Test != test })
+	return slices.DeleteFunc(slices.Concat(p.Findings, p.RequestFindings), func(f Finding) bool {
+		return f.Test != test || f.Request != "" && f.Verdict != Regressed && f.Verdict != Improved
+	})
 }
 
 // Pair returns the direct comparison of two versions, or nil.

@@ -1,6 +1,10 @@
 package artifact
 
-import "time"
+import (
+	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/metric"
+)
 
 // Results is results.json, a public format: what was measured, with all that
 // judging it needs. A figure that was not measured is absent.
@@ -54,6 +58,8 @@ type VariantInfo struct {
 	Source string `json:"source,omitempty"`
 	// Failure says why the variant could not be started.
 	Failure string `json:"failure,omitempty"`
+	// Absent is true when that is because its commit has no such component yet.
+	Absent bool `json:"absent,omitempty"`
 }
 
 // Timings splits a run's wall time. Restarts within a comparison count as test time.
@@ -75,18 +81,29 @@ type Test struct {
 	RPS      *float64 `json:"rps,omitempty"`
 	// TargetRPS is the exported RPS_THRESHOLD, else the rate that the script fixes.
 	TargetRPS *float64 `json:"target_rps,omitempty"`
-	// FixedRate is true when the script, not the component, sets the request rate.
+	// FixedRate is true when the script or cperf, not the component, sets the request rate.
 	FixedRate bool `json:"fixed_rate,omitempty"`
 	// GeneratorBound is true when k6 had no CPU to spare, so that it may have set the pace.
 	GeneratorBound bool `json:"generator_bound,omitempty"`
 	// MeasuredS is the length of the measured windows.
 	MeasuredS *float64 `json:"measured_s,omitempty"`
 	// SuccessRate is the share of requests, from 0 to 1, that did not fail.
-	SuccessRate       *float64 `json:"success_rate,omitempty"`
-	Checks            *Checks  `json:"checks,omitempty"`
-	DroppedIterations *int64   `json:"dropped_iterations,omitempty"`
-	TTFB              *Stats   `json:"ttfb_ms,omitempty"`
-	Duration          *Stats   `json:"duration_ms,omitempty"`
+	SuccessRate *float64 `json:"success_rate,omitempty"`
+	// Unanswered counts the requests that cperf gave up on. They are among the failed ones.
+	Unanswered int64 `json:"unanswered,omitempty"`
+	// CutIterations were stopped before their end, and ThrownIterations ended in an exception.
+	CutIterations    int64 `json:"cut_iterations,omitempty"`
+	ThrownIterations int64 `json:"thrown_iterations,omitempty"`
+	// OtherHost is set when no request went to the component. It is where they went.
+	OtherHost         string  `json:"other_host,omitempty"`
+	Checks            *Checks `json:"checks,omitempty"`
+	DroppedIterations *int64  `json:"dropped_iterations,omitempty"`
+	TTFB              *Stats  `json:"ttfb_ms,omitempty"`
+	Duration          *Stats  `json:"duration_ms,omitempty"`
+	// SuccessTTFB and SuccessDuration cover the requests that succeeded. They are
+	// absent if none failed.
+	SuccessTTFB     *Stats `json:"success_ttfb_ms,omitempty"`
+	SuccessDuration *Stats `json:"success_duration_ms,omitempty"`
 	// Metrics holds the metrics beyond HTTP, by name.
 	Metrics map[string]Metric `json:"metrics,omitempty"`
 	// Names holds the busiest 100 request names, then one called "other".
@@ -106,7 +123,10 @@ type Test struct {
 	Rounds []Round `json:"rounds,omitempty"`
 	// Comparison is set on the newer of two variants that ran in paired rounds.
 	Comparison *Comparison `json:"comparison,omitempty"`
-	Policy     Policy      `json:"policy,omitzero"`
+	// NotCompared says what went wrong with a comparison that was asked for. It is
+	// empty for a test that base cannot serve yet.
+	NotCompared string `json:"not_compared,omitempty"`
+	Policy      Policy `json:"policy,omitzero"`
 
 	// Thresholds holds every limit on k6's metrics: the script's and cperf's own.
 	Thresholds []Threshold `json:"thresholds"`
@@ -118,15 +138,7 @@ type Test struct {
 }
 
 // Stats describes a distribution.
-type Stats struct {
-	Avg *float64 `json:"avg,omitempty"`
-	Min *float64 `json:"min,omitempty"`
-	Med *float64 `json:"med,omitempty"`
-	P90 *float64 `json:"p90,omitempty"`
-	P95 *float64 `json:"p95,omitempty"`
-	P99 *float64 `json:"p99,omitempty"`
-	Max *float64 `json:"max,omitempty"`
-}
+type Stats = metric.Stats
 
 // Checks counts the outcomes of a script's checks.
 type Checks struct {
@@ -160,6 +172,8 @@ type RequestName struct {
 	SuccessRate *float64 `json:"success_rate,omitempty"`
 	TTFB        *Stats   `json:"ttfb_ms,omitempty"`
 	Duration    *Stats   `json:"duration_ms,omitempty"`
+	// Statuses counts the answers: "200", "0" for none at all, or "grpc 5".
+	Statuses map[string]int64 `json:"statuses,omitempty"`
 }
 
 // ServiceUsage is what one service used while it was measured.
@@ -176,7 +190,8 @@ type ServiceUsage struct {
 	DiskWriteBytes  *float64 `json:"disk_write_bytes,omitempty"`
 }
 
-// Round is one sample for a comparison: one variant's figures over one launch.
+// Round is one sample for a comparison: one variant's figures over one window of
+// load, or over one whole run of the script.
 type Round struct {
 	Round int `json:"round"`
 	// Start tells instances apart: rounds with the same number loaded the same one.
@@ -185,15 +200,32 @@ type Round struct {
 	MeasuredS float64   `json:"measured_s"`
 	Requests  int64     `json:"requests"`
 	Figures   Figures   `json:"figures"`
+	// Names holds the figures of each request name.
+	Names        map[string]RoundName `json:"request_names,omitempty"`
+	FailedChecks int64                `json:"failed_checks,omitempty"`
+	// ReceivedBytes is what an iteration received, on average.
+	ReceivedBytes float64 `json:"received_bytes,omitempty"`
+}
+
+// RoundName is one request name's part of a round.
+type RoundName struct {
+	Requests int64   `json:"requests"`
+	Figures  Figures `json:"figures"`
 }
 
 // Comparison records how paired rounds were run, so that they can be judged again.
 type Comparison struct {
 	// Against names the variant that the rounds are paired with.
-	Against string  `json:"against"`
-	Pairing string  `json:"pairing,omitempty"`
-	BudgetS float64 `json:"budget_s,omitempty"`
-	WallS   float64 `json:"wall_s,omitempty"`
+	Against string `json:"against"`
+	// Paced is true when cperf set the pace, and a start's rounds are windows of one load.
+	Paced bool `json:"paced,omitempty"`
+	// Load says in a line what load was used.
+	Load string `json:"load,omitempty"`
+	// Notes are what a reader should know of the way that the rounds were measured.
+	Notes   []string `json:"notes,omitempty"`
+	Pairing string   `json:"pairing,omitempty"`
+	BudgetS float64  `json:"budget_s,omitempty"`
+	WallS   float64  `json:"wall_s,omitempty"`
 	// Looks lists each time that the rounds were judged. The last gave the verdict.
 	Looks []Look `json:"looks,omitempty"`
 }

@@ -21,9 +21,13 @@ type Run struct {
 // TestRun is all that was run of one script.
 type TestRun struct {
 	Name string `json:"name"`
-	// Launches holds the measured runs of k6: one for a plain run, and one per
-	// variant and round for a comparison.
+	// Launches holds the measured runs of k6: one for a plain run, and for a
+	// comparison one per variant and start.
 	Launches []Launch `json:"launches"`
+	// OwnRate is a run of head alone at the script's own rate, for the limits on that rate.
+	OwnRate *Launch `json:"own_rate,omitempty"`
+	// NotCompared is that of Test.
+	NotCompared string `json:"not_compared,omitempty"`
 	// Comparison is absent unless paired rounds were measured.
 	Comparison *Comparison `json:"comparison,omitempty"`
 	Warnings   []string    `json:"warnings,omitempty"`
@@ -32,12 +36,20 @@ type TestRun struct {
 // Launch is one run of k6 against one variant.
 type Launch struct {
 	Variant string `json:"variant"`
-	// Round counts from 1. Launches with the same number are a pair.
+	// Round is the number of its first round, from 1. It is also the script's CPERF_ROUND.
 	Round int `json:"round"`
 	// Start tells instances apart: launches with the same number loaded the same one.
 	Start int `json:"start"`
-	// Cut is the length that the script's scenarios were cut to; 0 means it ran whole.
-	Cut time.Duration `json:"cut_ns,omitempty"`
+	// Paced is true when cperf told k6 when to start each iteration. Only Windows are
+	// measured then, each as a round. Any other launch is one round, as a whole.
+	Paced   bool     `json:"paced,omitempty"`
+	Windows []Window `json:"windows,omitempty"`
+	// Unanswered holds the beginning of each request that cperf gave up on.
+	Unanswered []time.Time `json:"unanswered,omitempty"`
+	// CutIterations counts the other iterations of a paced launch that did not end.
+	CutIterations int64 `json:"cut_iterations,omitempty"`
+	// Scenarios is set where those that ran were not the script's own.
+	Scenarios []Scenario `json:"scenarios,omitempty"`
 	// Samples names k6's gzipped JSON streams, one per load host.
 	Samples []string `json:"samples"`
 	// ClockOffsets says for each of Samples how far its clock was ahead of the one
@@ -59,6 +71,13 @@ type Launch struct {
 	GeneratorBusy *float64 `json:"generator_busy,omitempty"`
 }
 
+// Window is the stretch of a paced launch that makes one side of a round.
+type Window struct {
+	Round int       `json:"round"`
+	From  time.Time `json:"from"`
+	To    time.Time `json:"to"`
+}
+
 // ClockOffset returns how far the times in one of Samples are ahead.
 func (l Launch) ClockOffset(index int) time.Duration {
 	if index < len(l.ClockOffsets) {
@@ -70,7 +89,7 @@ func (l Launch) ClockOffset(index int) time.Duration {
 // ResourceSample is one service's counters at one moment. All but memory only
 // grow. A launch's file holds each service's samples in order of time: the first
 // from before k6 started, the last from after it ended. Samples between those
-// come about once a second. Any field may be absent from any sample.
+// come at least once a second, and at the ends of each window. Any field may be absent from any sample.
 type ResourceSample struct {
 	Time    time.Time `json:"time"`
 	Service string    `json:"service"`

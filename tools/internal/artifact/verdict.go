@@ -1,6 +1,9 @@
 package artifact
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Outcome is the verdict on a metric, a test or a run.
 type Outcome string
@@ -27,17 +30,23 @@ type Verdict struct {
 	// Passed is false after a broken limit, a regression that was not accepted,
 	// or a failure to measure.
 	Passed bool `json:"passed"`
+	// Green is true for a pass that leaves no question open. Headline is the note's first line.
+	Green    bool   `json:"green,omitempty"`
+	Headline string `json:"headline,omitempty"`
 	// Reason says why nothing, or not everything, was measured.
 	Reason string `json:"reason,omitempty"`
-	// AcceptLabel is the label that accepts a regression; Accepted says that it did.
+	// AcceptLabel is the label that accepts a regression, or a comparison that base
+	// made impossible; Accepted says that it did.
 	AcceptLabel string `json:"accept_label,omitempty"`
 	Accepted    bool   `json:"accepted,omitempty"`
 
-	Variants     []VariantInfo `json:"variants,omitempty"`
-	Findings     []Finding     `json:"findings"`
-	Tests        []TestVerdict `json:"tests,omitempty"`
-	BrokenLimits []BrokenLimit `json:"broken_limits,omitempty"`
-	Criteria     []Criterion   `json:"criteria,omitempty"`
+	Variants []VariantInfo `json:"variants,omitempty"`
+	Findings []Finding     `json:"findings"`
+	// RequestFindings are of single request names. They can fail the gate too.
+	RequestFindings []Finding     `json:"request_findings,omitempty"`
+	Tests           []TestVerdict `json:"tests,omitempty"`
+	BrokenLimits    []BrokenLimit `json:"broken_limits,omitempty"`
+	Criteria        []Criterion   `json:"criteria,omitempty"`
 	// Rows is the results table, for head.
 	Rows     []Row    `json:"rows,omitempty"`
 	Timings  Timings  `json:"timings,omitzero"`
@@ -71,14 +80,19 @@ type RecentTrend struct {
 	Recent []float64 `json:"recent"`
 }
 
+// AllFindings returns the tests' findings, and then the request names'.
+func (v *Verdict) AllFindings() []Finding { return slices.Concat(v.Findings, v.RequestFindings) }
+
 // Finding is the change in one metric of one test. Changes are head minus base,
 // whichever direction is better. Error rates are judged in points, so they fill
 // the Abs fields; all other metrics fill the Pct fields.
 type Finding struct {
-	Test   string  `json:"test"`
-	Metric string  `json:"metric"`
-	Base   float64 `json:"base"`
-	Head   float64 `json:"head"`
+	Test string `json:"test"`
+	// Request is set for a finding on one request name.
+	Request string  `json:"request,omitempty"`
+	Metric  string  `json:"metric"`
+	Base    float64 `json:"base"`
+	Head    float64 `json:"head"`
 	// ChangePct is absent when base is zero.
 	ChangePct *float64 `json:"change_pct,omitempty"`
 	ChangeAbs float64  `json:"change_abs"`
@@ -96,6 +110,9 @@ type Finding struct {
 
 	HigherIsBetter bool    `json:"higher_is_better,omitempty"`
 	Verdict        Outcome `json:"verdict"`
+	// Suspect is true for an inconclusive change that looks like a regression. Format 1
+	// began without it, so read it through compare.Suspect.
+	Suspect *bool `json:"suspect,omitempty"`
 	// Evidence is EvidenceHistory where Base is the history's level.
 	Evidence string `json:"evidence,omitempty"`
 }
@@ -111,6 +128,14 @@ type TestVerdict struct {
 	HistoryRuns int    `json:"history_runs,omitempty"`
 	// Reason says why the test was not measured or not compared, or why the history cannot judge it.
 	Reason string `json:"reason,omitempty"`
+	// BoundPct is set when nothing is suspect, and a slowdown is firmly bounded: it is
+	// the largest rise in CPU or median latency that was not ruled out.
+	BoundPct *float64 `json:"bound_pct,omitempty"`
+	// Questions are what keeps a pass from being green, such as head answering differently.
+	Questions []string `json:"questions,omitempty"`
+	// Load and Notes are those of the Comparison.
+	Load  string   `json:"load,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 	// Advice says what would sharpen an inconclusive comparison.
 	Advice string  `json:"advice,omitempty"`
 	Rounds int     `json:"rounds,omitempty"`

@@ -9,8 +9,8 @@ import (
 
 const (
 	fewRounds = 4
-	// fewRequests in a round leave its percentiles and error rate mostly to chance.
-	fewRequests = 50
+	// fewRequests leave the percentiles and the error rate mostly to chance.
+	fewRequests = 500
 	// hopelessFactor is the multiple of the budget beyond which more time is poor advice.
 	hopelessFactor = 10
 )
@@ -33,8 +33,8 @@ func advise(changes []change, pairs []pair, run *artifact.Comparison) string {
 	switch {
 	case factor == 0:
 		return ""
-	case requests/int64(len(pairs)) < fewRequests && requests > 0:
-		return fmt.Sprintf("Only %d requests a side were measured: a higher request rate would sharpen this most, then a larger budget.", requests)
+	case requests < fewRequests && requests > 0:
+		return fmt.Sprintf("Only %d requests a side were measured: give the script more users or a higher rate; if you cannot, raise the budget.", requests)
 	case factor > hopelessFactor || run == nil || run.WallS == 0:
 		return "More time alone is unlikely to settle this: use a quieter runner, a higher request rate or a wider margin."
 	}
@@ -46,9 +46,9 @@ func advise(changes []change, pairs []pair, run *artifact.Comparison) string {
 // timeFactor is how many times as many rounds would shrink the interval to a
 // verdict, were the estimate to stay where it is.
 func (c change) timeFactor() float64 {
-	shrink := c.reach(unchangedDoubt) / (c.worseMargin() - c.worsening())
+	shrink := c.halfWidth(unchangedAlpha) / (c.worseMargin() - c.worsening())
 	if c.worsening() >= c.worseMargin() {
-		shrink = c.reach(c.alarmDoubt*worseShare) / c.worsening()
+		shrink = c.halfWidth(c.alpha*worseShare) / c.worsening()
 	}
 	return shrink * shrink
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/metric"
 )
 
 // minBlocks is the fewest blocks a side from which an interval is given.
@@ -29,28 +30,26 @@ func judgeBlocks(base, head *artifact.Test, gate artifact.Gate) Result {
 	result := Result{Rounds: min(len(base.Rounds), len(head.Rounds))}
 	var changes []change
 	for _, custom := range head.Policy.Metrics {
-		m := metric{
-			name: custom.Name, margin: cmp.Or(custom.MarginPct, 5),
-			higherIsBetter: custom.HigherIsBetter, points: custom.Name == artifact.MetricSuccess,
+		def := metric.Custom(custom.Name, custom.HigherIsBetter)
+		def.Margin = cmp.Or(custom.MarginPct, def.Margin)
+		if custom.Name == metric.Success {
+			def.Unit = metric.Percent
 		}
-		before, after := blocksOf(base, m.name), blocksOf(head, m.name)
+		m := rule{Def: def}
+		before, after := blocksOf(base, m.Name), blocksOf(head, m.Name)
 		if len(before) == 0 || len(after) == 0 {
-			result.Warnings = append(result.Warnings, m.name+" was not compared: only one side has it")
+			result.Warnings = append(result.Warnings, m.Name+" was not compared: only one side has it")
 			continue
 		}
 		c, caution := measureBlocks(m, before, after)
-		c.alarmDoubt = budgetOf(head, gate) / float64(len(head.Policy.Metrics))
+		c.alpha = alphaFor(head, gate) / float64(len(head.Policy.Metrics))
 		c.outcome = c.verdict()
 		changes = append(changes, c)
 		if caution != "" && !slices.Contains(result.Cautions, caution) {
 			result.Cautions = append(result.Cautions, caution)
 		}
 	}
-	result.Verdict = verdictOf(changes, len(changes) == len(head.Policy.Metrics))
-	slices.SortStableFunc(changes, byImportance)
-	for _, c := range changes {
-		result.Findings = append(result.Findings, c.finding(head.Name))
-	}
+	result.Verdict, result.Findings = verdictOf(changes, len(changes) == len(head.Policy.Metrics)), findingsOf(head.Name, changes)
 	if result.Verdict == artifact.Inconclusive {
 		result.Advice = "Longer logs would sharpen this."
 		if result.Rounds < minBlocks {
@@ -72,11 +71,11 @@ func blocksOf(test *artifact.Test, name string) []block {
 	return blocks
 }
 
-func measureBlocks(m metric, base, head []block) (change, string) {
-	c := change{metric: m, scale: scaleFor(m, valuesOf(base), valuesOf(head))}
+func measureBlocks(m rule, base, head []block) (change, string) {
+	c := change{rule: m, scale: scaleFor(m, valuesOf(base), valuesOf(head))}
 	c.base, _ = pooled(base)
 	var floor float64
-	if m.points {
+	if m.inPoints() {
 		floor = shareVariance(base) + shareVariance(head)
 	}
 	reference := base[0].value

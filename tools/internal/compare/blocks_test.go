@@ -10,6 +10,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compare"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 // trialShape says which side each block of a generated log is on: 0, 1, or neither.
@@ -82,6 +83,7 @@ func (s trialShape) generate(seed uint64, factor, swing float64) (base, head *ar
 }
 
 func TestBlocksCoverAKnownEffectThroughDailyCycles(t *testing.T) {
+	testenv.Slow(t, "it simulates many runs")
 	t.Parallel()
 	const seeds = 1000
 	for _, shape := range trialShapes {
@@ -130,6 +132,7 @@ func TestTooFewBlocksGiveNoInterval(t *testing.T) {
 
 // Nothing in two such hours tells a steep cycle from a change, so that case is only cautioned against.
 func TestBlocksAtOtherTimesOfDayWithstandAMildCycle(t *testing.T) {
+	testenv.Slow(t, "it simulates many runs")
 	const seeds = 1000
 	shape := trialShape{blocks: 60, length: 5 * time.Minute, side: periods(12, 36)}
 	share := func(factor, swing float64, verdicts ...artifact.Outcome) (percent float64) {

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,16 +10,30 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
+// suspectAlpha is the chance that a change beyond its margin is noise, below which it is suspect.
+const suspectAlpha = 0.05
+
 // change is one metric's estimated difference, head minus base.
 type change struct {
-	metric
+	rule
 	estimate
 	scale scale
+	// request is set for a change in one request name. rounds is how many had the figure.
+	request string
+	// ofSeveral is true if the test has other request names, and the margin was widened for that.
+	ofSeveral bool
+	rounds    int
+	// againstPeers is set for a request name that may have slowed more than the others.
+	againstPeers *estimate
+	// failed counts base's and head's errors, for a share of requests in paced rounds.
+	failed *[2]Count
 	// base is base's level, in the metric's own unit.
 	base float64
-	// alarmDoubt is the chance of a false alarm allowed in both directions together.
-	alarmDoubt float64
-	outcome    artifact.Outcome
+	// alpha is the chance of a false alarm allowed in both directions together.
+	alpha float64
+	// suspectAlpha replaces the constant of that name where many changes share it.
+	suspectAlpha float64
+	outcome      artifact.Outcome
 }
 
 // scale is the unit in which differences are averaged.
@@ -52,8 +67,8 @@ func (s scale) difference(base, head float64) float64 {
 
 // scaleFor prefers ratios, which cancel whatever slows both sides alike. A
 // metric that can be zero is measured against its average level instead.
-func scaleFor(m metric, base, head []float64) scale {
-	if m.points {
+func scaleFor(m rule, base, head []float64) scale {
+	if m.inPoints() {
 		return scale{unit: 100}
 	}
 	if slices.Min(base) > 0 && slices.Min(head) > 0 {
@@ -68,33 +83,53 @@ func scaleFor(m metric, base, head []float64) scale {
 }
 
 // measure estimates a metric's change from the rounds that have it on both sides.
-func measure(m metric, pairs []pair) (change, bool) {
-	var base, head []float64
-	var starts []int
+func measure(m rule, pairs []pair, paced bool) (change, bool) {
+	if !slices.ContainsFunc(pairs, func(p pair) bool { _, ok := p.head.Figures[m.Name]; return ok }) {
+		return change{}, false
+	}
+	base, head, used := make([]float64, 0, len(pairs)), make([]float64, 0, len(pairs)), make([]pair, 0, len(pairs))
 	for _, p := range pairs {
-		b, inBase := p.base.Figures[m.name]
-		h, inHead := p.head.Figures[m.name]
+		b, inBase := p.base.Figures[m.Name]
+		h, inHead := p.head.Figures[m.Name]
 		if inBase && inHead {
-			base, head, starts = append(base, b), append(head, h), append(starts, p.head.Start)
+			base, head, used = append(base, b), append(head, h), append(used, p)
 		}
 	}
 	if len(base) == 0 {
 		return change{}, false
 	}
-	c := change{metric: m, scale: scaleFor(m, base, head), base: stat.Mean(base, nil)}
-	differences := make([]float64, len(base))
-	for i := range base {
-		differences[i] = c.scale.difference(base[i], head[i])
+	c := change{rule: m, scale: scaleFor(m, base, head), base: stat.Mean(base, nil), rounds: len(used)}
+	differences, starts := make([]float64, len(used)), make([]int, len(used))
+	for i, p := range used {
+		differences[i], starts[i] = c.scale.difference(base[i], head[i]), p.head.Start
+		if m.Median && c.scale.log && len(p.head.Names) > 1 {
+			if ratio, ok := p.ratioByName(m.Name); ok {
+				differences[i] = ratio
+			}
+		}
 	}
-	if m.robust && c.scale.log {
-		differences, c.base = tameOutliers(differences), median(base)
+	if m.Robust && c.scale.log {
+		differences, c.base = huberValues(differences), median(base)
 	}
-	var floor float64
-	if m.points {
-		floor = countingVariance(m.name, pairs)
+	noise := noiseModel{startSpread: c.scale.inner(m.StartSpread), adjacent: paced, counted: paced && m.inPoints()}
+	if m.inPoints() {
+		noise.floor = countingVariance(m.Name, pairs)
 	}
-	c.estimate = estimateMean(differences, starts, c.scale.inner(m.startSpread), floor)
+	if c.scale.log {
+		noise.roundVariance = m.RequestSpread * m.RequestSpread / 1e4 * meanInverseRequests(used)
+	}
+	if noise.counted {
+		c.failed = new(failureCounts(pairs))
+	}
+	c.estimate = estimateMean(differences, starts, noise)
 	return c, true
+}
+
+func meanInverseRequests(pairs []pair) (mean float64) {
+	for _, p := range pairs {
+		mean += 1 / float64(max(p.head.Requests, 1)) / float64(len(pairs))
+	}
+	return mean
 }
 
 // countingVariance is the variance that chance alone gives one round's
@@ -104,7 +139,7 @@ func measure(m metric, pairs []pair) (change, bool) {
 func countingVariance(name string, pairs []pair) float64 {
 	var hits, requests float64
 	for _, p := range pairs {
-		for _, round := range []artifact.Round{p.base, p.head} {
+		for _, round := range []*artifact.Round{p.base, p.head} {
 			hits += round.Figures[name] / 100 * float64(round.Requests)
 			requests += float64(round.Requests)
 		}
@@ -116,7 +151,7 @@ func countingVariance(name string, pairs []pair) float64 {
 
 // direction is 1 where a rise is a worsening, and -1 where a fall is.
 func (c change) direction() float64 {
-	if c.higherIsBetter {
+	if c.HigherIsBetter {
 		return -1
 	}
 	return 1
@@ -125,11 +160,11 @@ func (c change) direction() float64 {
 // worsening, worseMargin and betterMargin are on the inner scale, positive for worse.
 func (c change) worsening() float64 { return c.direction() * c.mean }
 func (c change) worseMargin() float64 {
-	return c.direction() * c.scale.inner(c.direction()*c.margin)
+	return c.direction() * c.scale.inner(c.direction()*c.Margin)
 }
 
 func (c change) betterMargin() float64 {
-	return c.direction() * c.scale.inner(-c.direction()*c.margin)
+	return c.direction() * c.scale.inner(-c.direction()*c.Margin)
 }
 
 // size is the change in margins, or for an open question how far it may reach.
@@ -140,31 +175,75 @@ func (c change) size() float64 {
 	return math.Abs(c.mean) / c.worseMargin()
 }
 
+// proven reports whether the change is more than noise, in its own direction. A
+// few errors are far from normal, so those must also pass an exact test.
+func (c change) proven(alpha float64) bool {
+	switch {
+	case !c.within(math.Abs(c.mean), alpha):
+		return false
+	case c.failed == nil:
+		return true
+	case c.mean > 0:
+		return c.failed[1].Exceeds(c.failed[0], alpha)
+	}
+	return c.failed[0].Exceeds(c.failed[1], alpha)
+}
+
 func (c change) verdict() artifact.Outcome {
 	worse := c.worsening()
 	switch {
-	case worse >= c.worseMargin() && c.within(worse, c.alarmDoubt*worseShare):
+	case worse >= c.worseMargin() && c.proven(c.alpha*worseShare):
 		return artifact.Regressed
-	case worse <= c.betterMargin() && c.within(-worse, c.alarmDoubt*(1-worseShare)):
+	case worse <= c.betterMargin() && c.proven(c.alpha*(1-worseShare)):
 		return artifact.Improved
-	case c.within(c.worseMargin()-worse, unchangedDoubt):
+	case c.within(c.worseMargin()-worse, unchangedAlpha):
 		return artifact.Unchanged
 	}
 	return artifact.Inconclusive
 }
 
-// settled reports whether a slowdown is firmly ruled out, and no gain is still waiting for its proof.
-func (c change) settled() bool {
-	promising := c.worsening() <= c.betterMargin() && c.within(-c.worsening(), unchangedDoubt)
-	return c.outcome == artifact.Improved ||
-		c.within(c.worseMargin()-c.worsening(), settledDoubt) && !promising
+// margins is the worsening, counted in margins.
+func (c change) margins() float64 { return c.worsening() / c.worseMargin() }
+
+// unproven reports an open worsening of many times the margin that cperf.yml sets.
+// A request name's must be suspect, as one of many rare names is often far off by chance.
+func (c change) unproven() bool {
+	if c.ofSeveral {
+		return c.margins()*requestMargins >= largeMargins && c.suspect()
+	} else if c.request != "" {
+		return c.margins() >= largeMargins && c.suspect()
+	}
+	return c.outcome == artifact.Inconclusive && c.margins() >= largeMargins && c.worsening() > c.stdErr
+}
+
+// suspect reports a change that looks like a regression and was not proven: it
+// is beyond its margin and unlikely to be noise, or surely there and may reach its margin.
+func (c change) suspect() bool {
+	if c.outcome != artifact.Inconclusive {
+		return false
+	}
+	if c.margins() >= 1 {
+		return c.df == 0 || c.proven(cmp.Or(c.suspectAlpha, suspectAlpha))
+	}
+	return c.worsening() > 0 && c.proven(c.alpha*worseShare)
+}
+
+func (c change) worrying() bool { return c.outcome == artifact.Regressed || c.suspect() }
+
+// boundless reports an interval that only says that rounds were few: even the
+// 95% bound lies a hundred times beyond the estimate.
+func (c change) boundless() bool {
+	return c.outcome == artifact.Inconclusive && c.scale.log && c.halfWidth(unchangedAlpha) > math.Log(100)
 }
 
 func (c change) finding(test string) artifact.Finding {
 	shown := c.scale.shown(c.mean)
 	f := artifact.Finding{
-		Test: test, Metric: c.name, Base: c.base, HigherIsBetter: c.higherIsBetter, Verdict: c.outcome,
+		Test: test, Request: c.request, Metric: c.Name, Base: c.base, HigherIsBetter: c.HigherIsBetter, Verdict: c.outcome,
 		ChangeAbs: shown / 100 * c.scale.unit,
+	}
+	if c.outcome == artifact.Inconclusive {
+		f.Suspect = new(c.suspect())
 	}
 	if c.scale.log {
 		f.ChangeAbs = shown / 100 * c.base
@@ -176,24 +255,24 @@ func (c change) finding(test string) artifact.Finding {
 	}
 
 	// Without a base level there is no percentage, so the bounds are absolute.
-	absolute := c.points || c.base == 0
+	absolute := c.inPoints() || c.base == 0
 	low, high, rulesOut, margin, unit := &f.LowPct, &f.HighPct, &f.RulesOutPct, &f.MarginPct, 1.0
 	if absolute {
 		low, high, rulesOut, margin, unit = &f.LowAbs, &f.HighAbs, &f.RulesOutAbs, &f.MarginAbs, c.scale.unit/100
 	}
-	*margin = new(unit * c.margin)
-	if c.freedom > 0 {
+	*margin = new(unit * c.Margin)
+	if c.df > 0 && !c.boundless() {
 		bound := func(distance float64) float64 {
 			shown := unit * c.scale.shown(c.mean+distance)
-			if c.points { // a share of requests stays between none and all
+			if c.inPoints() { // a share of requests stays between none and all
 				return min(max(shown, -c.base), 100-c.base)
 			}
 			return shown
 		}
-		best := bound(-c.direction() * c.reach(c.alarmDoubt*worseShare))
-		worst := bound(c.direction() * c.reach(c.alarmDoubt*(1-worseShare)))
+		best := bound(-c.direction() * c.halfWidth(c.alpha*worseShare))
+		worst := bound(c.direction() * c.halfWidth(c.alpha*(1-worseShare)))
 		*low, *high = new(min(best, worst)), new(max(best, worst))
-		*rulesOut = new(c.direction() * bound(c.direction()*c.reach(unchangedDoubt)))
+		*rulesOut = new(c.direction() * bound(c.direction()*c.halfWidth(unchangedAlpha)))
 	}
 	return f
 }

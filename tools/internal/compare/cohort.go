@@ -14,6 +14,7 @@ const sameMemory = 1.1
 // conditions is all that is known to move a level while the code stays the same.
 type conditions struct {
 	script, pairing string
+	paced           bool
 	hardware        artifact.Hardware
 }
 
@@ -33,7 +34,7 @@ func (c conditions) difference(other conditions) string {
 	case differ(a.CPUModel, b.CPUModel), differ(a.Cores, b.Cores), differ(a.OS, b.OS), differ(a.Arch, b.Arch),
 		differ(a.MachineType, b.MachineType), differ(a.CPUPlatform, b.CPUPlatform), small > 0 && large > sameMemory*small:
 		return artifact.BreakHardware
-	case c.pairing != other.pairing:
+	case c.pairing != other.pairing, c.paced != other.paced:
 		return artifact.BreakPairing
 	}
 	return ""
@@ -49,7 +50,7 @@ type entry struct {
 }
 
 func entryOf(run *artifact.HistoryRun, index int, test *artifact.HistoryTest) entry {
-	return entry{test, conditions{test.ScriptHash, test.Pairing, cmp.Or(test.Hardware, run.Hardware)}, index, run.Commit}
+	return entry{test, conditions{test.ScriptHash, test.Pairing, test.Paced, cmp.Or(test.Hardware, run.Hardware)}, index, run.Commit}
 }
 
 func entriesOf(runs []artifact.HistoryRun, test string) []entry {
@@ -98,10 +99,10 @@ func breaksOf(entries []entry) []artifact.Break {
 }
 
 // metricsBetween lists what a paired comparison of the two would judge.
-func metricsBetween(base, head *artifact.HistoryTest) []metric {
-	return metricsOf(
+func metricsBetween(base, head *artifact.HistoryTest) []rule {
+	return rulesOf(
 		&artifact.Test{Policy: head.Policy, FixedRate: head.FixedRate},
-		[]pair{{artifact.Round{Figures: base.Figures}, artifact.Round{Figures: head.Figures}}},
+		[]pair{{&artifact.Round{Figures: base.Figures}, &artifact.Round{Figures: head.Figures}}},
 	)
 }
 

@@ -3,10 +3,9 @@
 // repeat the decision that stopped a run.
 //
 // The sample is the round, never the request, and rounds that loaded the same
-// pair of instances are not taken for independent. One false-alarm budget is
-// split over tests, then over looks, then over metrics, then over both
-// directions. Doubts travel with the result as warnings. docs/method.md gives
-// the reasons and the measured rates.
+// pair of instances are not taken for independent. One false-alarm rate is
+// split over tests, then over looks, then over metrics and request names, then
+// over both directions. docs/method.md gives the reasons and the measured rates.
 package compare
 
 import (
@@ -17,23 +16,29 @@ import (
 )
 
 const (
-	// unchangedDoubt is the tail beyond the one-sided bound that "unchanged" rests on.
-	unchangedDoubt = 0.05
-	// settledDoubt is the stricter tail for stopping early on good news: each
+	// unchangedAlpha is the tail beyond the one-sided bound that "unchanged" rests on.
+	unchangedAlpha = 0.05
+	// settledAlpha is the stricter tail for stopping early on good news: each
 	// look is another chance to wave a slowdown through.
-	settledDoubt = 0.01
-	// worseShare is the part of a metric's false-alarm budget that goes to finding
+	settledAlpha = 0.01
+	// worseShare is the part of a metric's false-alarm rate that goes to finding
 	// regressions, which matter more than improvements.
 	worseShare = 0.8
+	// greenBound is the largest slowdown, in percent, that a green note may leave open.
+	greenBound = 10
 )
 
 // Result is the judgement of one test.
 type Result struct {
 	Verdict artifact.Outcome
 	// Findings has regressions first, then improvements, open questions and the
-	// rest; within each, the largest against its margin comes first.
-	Findings       []artifact.Finding
-	Rounds, Starts int
+	// rest; within each, the largest against its margin comes first. So has RequestFindings.
+	Findings, RequestFindings []artifact.Finding
+	Rounds, Starts            int
+	// BoundPct is that of artifact.TestVerdict.
+	BoundPct *float64
+	// Unproven is set when a change of many times its margin is neither proven nor ruled out.
+	Unproven *artifact.Finding
 	// Advice says what would sharpen an inconclusive result.
 	Advice   string
 	Warnings []string
@@ -42,64 +47,180 @@ type Result struct {
 }
 
 // Judge compares head's rounds with base's, under head's policy and at the
-// last look of head's Comparison. Without looks it spends the whole budget.
+// last look of head's Comparison. Without looks it spends the whole false-alarm rate.
 func Judge(base, head *artifact.Test, gate artifact.Gate) Result {
 	if head.InBlocks() {
 		return judgeBlocks(base, head, gate)
 	}
-	pairs := pairRounds(base.Rounds, head.Rounds)
-	changes, missing := changesOf(head, pairs, gate)
-	result := Result{Verdict: verdictOf(changes, len(missing) == 0), Rounds: len(pairs), Starts: countStarts(pairs)}
-	slices.SortStableFunc(changes, byImportance)
-	for _, c := range changes {
-		result.Findings = append(result.Findings, c.finding(head.Name))
+	j := judgeRounds(base, head, gate)
+	result := Result{
+		Verdict: j.verdict(), Rounds: len(j.pairs), Starts: countStarts(j.pairs),
+		Findings: findingsOf(head.Name, j.whole), RequestFindings: findingsOf(head.Name, j.requests),
 	}
-	if result.Verdict == artifact.Inconclusive {
-		result.Advice = advise(changes, pairs, head.Comparison)
+	if j.complete() && !slices.ContainsFunc(j.requests, change.worrying) {
+		result.BoundPct = boundOf(j.whole)
 	}
-	for _, name := range missing {
+	if c, found := j.unproven(); found {
+		result.Unproven = new(c.finding(head.Name))
+	}
+	if result.Verdict == artifact.Inconclusive && result.BoundPct == nil {
+		result.Advice = advise(slices.Concat(j.whole, only(j.requests, change.suspect)), j.pairs, head.Comparison)
+	}
+	for _, name := range j.missing {
 		result.Warnings = append(result.Warnings, name+" was not compared: no round measured it on both sides")
 	}
 	if result.Starts == 1 {
-		result.Warnings = append(result.Warnings,
-			"every round loaded the same pair of instances, so start-to-start variation was allowed for but not sampled")
+		result.Warnings = append(result.Warnings, "every round loaded the same pair of instances, so variation between starts was assumed, not measured")
 	}
 	return result
 }
 
-// Clear reports whether Judge's verdict is firm enough to stop measuring: a
-// regression, or a slowdown ruled out in every metric.
-func Clear(base, head *artifact.Test, gate artifact.Gate) bool {
-	changes, _ := changesOf(head, pairRounds(base.Rounds, head.Rounds), gate)
-	return verdictOf(changes, true) == artifact.Regressed ||
-		len(changes) > 0 && !slices.ContainsFunc(changes, func(c change) bool { return !c.settled() })
+// judgement is what paired rounds show at one look.
+type judgement struct {
+	pairs []pair
+	// whole holds the changes of the test as a whole, and requests those of its request names.
+	whole, requests []change
+	// missing names the required metrics that were not measured.
+	missing []string
+	// unlike is true when base failed so much that the sides' costs cannot be compared.
+	unlike bool
 }
 
-// changesOf judges each metric that was measured, and names the required ones that were not.
-func changesOf(head *artifact.Test, pairs []pair, gate artifact.Gate) (changes []change, missing []string) {
-	var weights float64
-	for _, m := range metricsOf(head, pairs) {
-		if c, ok := measure(m, pairs); ok {
-			changes, weights = append(changes, c), weights+m.weight
-		} else if m.required {
-			missing = append(missing, m.name)
+func judgeRounds(base, head *artifact.Test, gate artifact.Gate) judgement {
+	j := judgement{pairs: pairRounds(base.Rounds, head.Rounds)}
+	paced := head.Comparison != nil && head.Comparison.Paced
+	alike := withoutBaseFailures(j.pairs)
+	if j.unlike = len(alike) < min(len(j.pairs), MinRounds); j.unlike {
+		alike = nil
+	}
+	for _, r := range rulesOf(head, j.pairs) {
+		pairs := alike
+		if r.inPoints() {
+			pairs = j.pairs
+		}
+		if c, ok := measure(r, pairs, paced); ok {
+			j.whole = append(j.whole, c)
+		} else if r.required {
+			j.missing = append(j.missing, r.Name)
 		}
 	}
-	for i := range changes {
-		c := &changes[i]
-		c.alarmDoubt = budgetOf(head, gate) * c.weight / weights
-		c.outcome = c.verdict()
-	}
-	return changes, missing
+	j.requests = requestChanges(head, j.pairs, paced)
+	j.spend(alphaFor(head, gate), rateOfTest(gate))
+	return j
 }
 
-// budgetOf returns the chance of a false alarm that one look at one test may take.
-func budgetOf(head *artifact.Test, gate artifact.Gate) float64 {
-	budget := cmp.Or(gate.FalseAlarmRate, artifact.DefaultFalseAlarmRate) / float64(max(gate.Tests, 1))
-	if c := head.Comparison; c != nil && len(c.Looks) > 0 {
-		budget *= c.Looks[len(c.Looks)-1].Share
+// spend shares one look's chance of a false alarm among the changes, and judges each.
+func (j *judgement) spend(alpha, rateOfTest float64) {
+	// What a test's only request name shows is no further chance of an alarm.
+	repeated := func(c change) int {
+		return slices.IndexFunc(j.whole, func(w change) bool { return w.Name == c.Name && w.estimate == c.estimate && w.Margin == c.Margin })
 	}
-	return min(max(budget, 1e-12), 1)
+	own := only(j.requests, func(c change) bool { return repeated(c) < 0 })
+	requestsAlpha := alpha * min(requestShare, totalWeight(own)/totalWeight(j.whole)/2)
+	judgeAll(j.whole, alpha-requestsAlpha)
+	// Once the test has regressed, naming the endpoint raises no new alarm (serial gatekeeping).
+	if verdictOf(j.whole, true) == artifact.Regressed {
+		requestsAlpha = rateOfTest
+	}
+	weights := totalWeight(own)
+	for i := range j.requests {
+		c := &j.requests[i]
+		if at := repeated(*c); at >= 0 {
+			c.alpha = j.whole[at].alpha
+		} else {
+			c.alpha, c.suspectAlpha = requestsAlpha*c.Weight/weights, suspectRequestAlpha*c.Weight/weights
+			c.sharpen()
+		}
+		c.outcome = c.verdict()
+	}
+}
+
+func totalWeight(changes []change) (total float64) {
+	for _, c := range changes {
+		total += c.Weight
+	}
+	return total
+}
+
+func judgeAll(changes []change, alpha float64) {
+	weights := totalWeight(changes)
+	for i := range changes {
+		changes[i].alpha = alpha * changes[i].Weight / weights
+		changes[i].outcome = changes[i].verdict()
+	}
+}
+
+func only(changes []change, keep func(change) bool) (kept []change) {
+	for _, c := range changes {
+		if keep(c) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func (j judgement) complete() bool { return len(j.missing) == 0 && !j.unlike }
+
+// verdict leaves out the request names that show nothing, so that a rare one cannot keep a test open.
+func (j judgement) verdict() artifact.Outcome {
+	shown := only(j.requests, func(c change) bool { return c.worrying() || c.outcome == artifact.Improved })
+	outcome := verdictOf(slices.Concat(j.whole, shown), j.complete())
+	if outcome == artifact.Improved && j.unlike {
+		return artifact.Inconclusive
+	}
+	return outcome
+}
+
+// unproven finds a change that is too large to be passed without an answer.
+func (j judgement) unproven() (change, bool) {
+	large := only(slices.Concat(j.whole, j.requests), change.unproven)
+	if len(large) == 0 || j.verdict() == artifact.Regressed {
+		return change{}, false
+	}
+	return slices.MinFunc(large, byImportance), true
+}
+
+// boundOf returns the largest rise in CPU or median latency that was not ruled
+// out, or nil if something is suspect or not bounded well enough for a green note.
+func boundOf(changes []change) (bound *float64) {
+	for _, c := range changes {
+		limit := c.Margin
+		if !c.inPoints() {
+			limit = max(limit, greenBound)
+		}
+		worst := c.scale.shown(c.mean + c.halfWidth(unchangedAlpha))
+		switch {
+		case c.worrying(), c.Bounded && worst > limit:
+			return nil
+		case c.Bounded && !c.inPoints() && (bound == nil || worst > *bound):
+			bound = new(max(worst, 0))
+		}
+	}
+	return bound
+}
+
+func findingsOf(test string, changes []change) (findings []artifact.Finding) {
+	for _, c := range slices.SortedStableFunc(slices.Values(changes), byImportance) {
+		// A name without an error on either side has nothing to say of errors.
+		if c.request == "" || !c.inPoints() || c.base != 0 || c.mean != 0 {
+			findings = append(findings, c.finding(test))
+		}
+	}
+	return findings
+}
+
+// rateOfTest returns the chance of a false alarm that one test may take, over all its looks.
+func rateOfTest(gate artifact.Gate) float64 {
+	return cmp.Or(gate.FalseAlarmRate, artifact.DefaultFalseAlarmRate) / float64(max(gate.Tests, 1))
+}
+
+// alphaFor returns the chance of a false alarm that one look at one test may take.
+func alphaFor(head *artifact.Test, gate artifact.Gate) float64 {
+	alpha := rateOfTest(gate)
+	if c := head.Comparison; c != nil && len(c.Looks) > 0 {
+		alpha *= c.Looks[len(c.Looks)-1].Share
+	}
+	return min(max(alpha, 1e-12), 1)
 }
 
 // verdictOf sums up a test. Unchanged needs every metric, so it needs them complete.
@@ -109,8 +230,7 @@ func verdictOf(changes []change, complete bool) artifact.Outcome {
 	for _, c := range changes {
 		seen[c.outcome] = true
 		// No gain is announced beside a loss that may reach its margin.
-		surelyWorse := c.outcome == artifact.Inconclusive && c.worsening() > 0 && c.within(c.worsening(), c.alarmDoubt*worseShare)
-		suspect = suspect || c.worsening() >= c.worseMargin() || surelyWorse
+		suspect = suspect || c.margins() >= 1 || c.suspect()
 	}
 	switch {
 	case seen[artifact.Regressed]:
@@ -123,36 +243,6 @@ func verdictOf(changes []change, complete bool) artifact.Outcome {
 	return artifact.Unchanged
 }
 
-var importance = []artifact.Outcome{artifact.Regressed, artifact.Improved, artifact.Inconclusive, artifact.Unchanged}
-
 func byImportance(a, b change) int {
-	return cmp.Or(
-		cmp.Compare(slices.Index(importance, a.outcome), slices.Index(importance, b.outcome)),
-		cmp.Compare(b.size(), a.size()),
-	)
-}
-
-// pair is one round on both sides.
-type pair struct{ base, head artifact.Round }
-
-func pairRounds(base, head []artifact.Round) []pair {
-	byNumber := make(map[int]artifact.Round, len(base))
-	for _, round := range base {
-		byNumber[round.Round] = round
-	}
-	pairs := make([]pair, 0, len(head))
-	for _, round := range head {
-		if other, ok := byNumber[round.Round]; ok {
-			pairs = append(pairs, pair{other, round})
-		}
-	}
-	return pairs
-}
-
-func countStarts(pairs []pair) int {
-	starts := map[int]bool{}
-	for _, p := range pairs {
-		starts[p.head.Start] = true
-	}
-	return len(starts)
+	return cmp.Or(cmp.Compare(rank(a.outcome), rank(b.outcome)), cmp.Compare(b.size(), a.size()))
 }

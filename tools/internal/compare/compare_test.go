@@ -93,7 +93,7 @@ func TestManyRoundsOnOnePairOfInstancesDoNotProveASmallChange(t *testing.T) {
 		head.Rounds[i].Start = 1
 	}
 	got := compare.Judge(base, head, artifact.Gate{})
-	if got.Verdict != artifact.Inconclusive || !strings.Contains(strings.Join(got.Warnings, ""), "not sampled") {
+	if got.Verdict != artifact.Inconclusive || !strings.Contains(strings.Join(got.Warnings, ""), "assumed, not measured") {
 		t.Errorf("on one start: %s, %q", got.Verdict, got.Warnings)
 	}
 }

@@ -44,12 +44,12 @@ func estimateBlocks(base, head []block, whole float64) (e estimate, caution stri
 	if !ok {
 		return unmatched(base, head, whole), unmatchedCaution
 	}
-	squares, freedom, inMean := dayToDay(base, head)
-	if freedom > 0 {
+	squares, df, inMean := dayToDay(base, head)
+	if df > 0 {
 		// A few days say little, so their spread is blended with what is expected of it.
 		expected := e.stdErr*e.stdErr + daySpread*daySpread*whole*whole*inMean
-		e.widenTo((priorDays*expected + straddle*squares*inMean) / (priorDays + freedom))
-		e.freedom = min(e.freedom, priorDays+freedom)
+		e.widenTo((priorDays*expected + straddle*squares*inMean) / (priorDays + df))
+		e.df = min(e.df, priorDays+df)
 	} else if gap >= 0 {
 		caution = oneDayCaution
 	}
@@ -94,7 +94,7 @@ func againstNeighbours(base, head []block) (estimate, bool) {
 	}
 	mean, variance := stat.MeanVariance(differences, nil)
 	ofBlock := variance * (n - 1) / (squares - n*inMean)
-	return estimate{mean: mean, stdErr: math.Sqrt(ofBlock * inMean), freedom: float64(len(gaps) - 1)}, true
+	return estimate{mean: mean, stdErr: math.Sqrt(ofBlock * inMean), df: float64(len(gaps) - 1)}, true
 }
 
 // byTimeOfDay suits separate periods. It compares like hours with like, and
@@ -114,7 +114,7 @@ func byTimeOfDay(base, head []block) (estimate, bool) {
 	}
 	mean, variance := stat.MeanVariance(differences, nil)
 	n := float64(shared)
-	return estimate{mean: mean, stdErr: math.Sqrt(variance * persistence(differences) / n), freedom: max(n/2, minBlocks-1)}, true
+	return estimate{mean: mean, stdErr: math.Sqrt(variance * persistence(differences) / n), df: max(n/2, minBlocks-1)}, true
 }
 
 // persistence is how many blocks it takes to learn as much as from an
@@ -156,7 +156,7 @@ const straddle = 1.5
 // dayToDay returns the sum of squares between whole days, and the share of one
 // day's variance that reaches the difference. Busy days lift all their hours
 // alike, which the spread between hours cannot show.
-func dayToDay(base, head []block) (squares, freedom, inMean float64) {
+func dayToDay(base, head []block) (squares, df, inMean float64) {
 	width := slotWidth(base, head)
 	for _, side := range [][]block{base, head} {
 		slots := slotsOf(side, width)
@@ -173,9 +173,9 @@ func dayToDay(base, head []block) (squares, freedom, inMean float64) {
 				squares, counted = squares+math.Pow(stat.Mean(day, nil), 2), counted+1
 			}
 		}
-		freedom, inMean = freedom+max(counted-1, 0), inMean+1/max(counted, 1)
+		df, inMean = df+max(counted-1, 0), inMean+1/max(counted, 1)
 	}
-	return squares, freedom, inMean
+	return squares, df, inMean
 }
 
 // jitter is the variance from one value to the next, which a slow drift leaves alone.

@@ -12,6 +12,13 @@ const (
 	// priorStarts is how many starts' worth of evidence the assumed start-to-start
 	// spread counts for. Sampled starts outweigh it as they add up.
 	priorStarts = 8
+	// priorRounds is the same for the assumed noise of a window, and countedRounds
+	// for the noise that counting gives an error rate.
+	priorRounds, countedRounds = 2, 10
+	// usualCorrelation is assumed of adjacent windows, and counts for priorPairs of
+	// them. No more than maxCorrelation is believed: slower moves are a start's own.
+	usualCorrelation, maxCorrelation = 0.3, 0.75
+	priorPairs                       = 8
 	// huberLimit is how many standard deviations one round may pull a robust estimate.
 	huberLimit = 1.5
 	// minRobustRounds is the fewest rounds from which an outlier can be told.
@@ -23,22 +30,39 @@ const (
 // estimate is a mean difference with its uncertainty.
 type estimate struct {
 	mean, stdErr float64
-	// freedom is the degrees of freedom of stdErr; at 0 there is no interval.
-	freedom float64
+	// df is the degrees of freedom of stdErr; at 0 there is no interval.
+	df float64
+	// noiseRatio is a round's variance over the one assumed between starts, where that is known.
+	noiseRatio float64
 }
 
-// reach returns the distance from the mean to the bound that is passed with the given chance.
-func (e estimate) reach(doubt float64) float64 {
-	if e.freedom == 0 {
+// halfWidth returns the distance from the mean to the bound that is passed with the given chance.
+func (e estimate) halfWidth(alpha float64) float64 {
+	if e.df == 0 {
 		return math.Inf(1)
 	}
-	return -distuv.StudentsT{Sigma: 1, Nu: e.freedom}.Quantile(doubt) * e.stdErr
+	return -distuv.StudentsT{Sigma: 1, Nu: e.df}.Quantile(alpha) * e.stdErr
 }
 
 // within reports whether that bound lies nearer than a distance. It agrees with
-// reach, and is much quicker than inverting the distribution.
-func (e estimate) within(distance, doubt float64) bool {
-	return e.freedom > 0 && distance > 0 && distuv.StudentsT{Sigma: 1, Nu: e.freedom}.Survival(distance/e.stdErr) < doubt
+// halfWidth, and is much quicker than inverting the distribution.
+func (e estimate) within(distance, alpha float64) bool {
+	// No bound that is asked for lies within one standard error.
+	return e.df > 0 && distance > e.stdErr && distuv.StudentsT{Sigma: 1, Nu: e.df}.Survival(distance/e.stdErr) < alpha
+}
+
+// noiseModel is what is known of a metric's differences before they are seen.
+type noiseModel struct {
+	// startSpread is the standard deviation that is assumed between starts.
+	startSpread float64
+	// floor is the least variance that a round counts for.
+	floor float64
+	// adjacent marks rounds that are windows of one load, and so not independent.
+	// roundVariance is what is assumed of one, so that a few that agree by chance prove nothing.
+	adjacent      bool
+	roundVariance float64
+	// counted marks a share of requests, whose noise follows from the counts.
+	counted bool
 }
 
 // estimateMean averages differences that come in groups, one per pair of instances.
@@ -48,37 +72,71 @@ func (e estimate) within(distance, doubt float64) bool {
 // both this and the rounds' own noise, so it is the honest measure; but a few
 // groups say little. So it is blended with what it is expected to be: the spread
 // within groups plus startSpread. With one group that expectation is all there
-// is; with many the data take over. No round's variance counts as under floor.
-func estimateMean(values []float64, groups []int, startSpread, floor float64) estimate {
+// is; with many the data take over.
+func estimateMean(values []float64, groups []int, model noiseModel) estimate {
 	n := float64(len(values))
 	e := estimate{mean: stat.Mean(values, nil)}
 	if n < 2 {
 		return e
 	}
-	var between, within, sizeSquares, k float64
+	floor := model.floor
+	var between, within, lagged, sizeSquares, k float64
 	for _, group := range split(values, groups) {
 		size, mean := float64(len(group)), stat.Mean(group, nil)
 		between += size * (mean - e.mean) * (mean - e.mean)
-		for _, v := range group {
-			within += (v - mean) * (v - mean)
+		for i, v := range group {
+			if within += (v - mean) * (v - mean); i > 0 {
+				lagged += (v - mean) * (group[i-1] - mean)
+			}
 		}
 		sizeSquares += size * size
 		k++
 	}
-	starts := startSpread * startSpread * sizeSquares / n
+	starts := model.startSpread * model.startSpread * sizeSquares / n
 
 	if n == k {
 		// One round a start: the plain t interval, but never surer than starts allow.
-		e.stdErr, e.freedom = math.Sqrt(max(between/(k-1), starts+floor)/n), k-1
+		e.stdErr, e.df = math.Sqrt(max(between/(k-1), starts+floor)/n), k-1
 		return e
 	}
-	noise := max(within/(n-k), floor)
+	noise, noiseDF := within/(n-k), n-k
+	if model.adjacent {
+		assumed, rounds, correlation := model.roundVariance, float64(priorRounds), usualCorrelation
+		if model.counted {
+			assumed, rounds, correlation = floor, countedRounds, 0
+		}
+		if assumed > 0 {
+			noise, noiseDF = (within+rounds*assumed)/(noiseDF+rounds), noiseDF+rounds
+		}
+		factor := inflation(lagged/max(within, math.SmallestNonzeroFloat64), correlation, n, k)
+		noise, noiseDF = noise*factor, max(noiseDF/factor, 1)
+	}
+	noise = max(noise, floor)
 	expected := noise + starts
+	if model.startSpread > 0 {
+		e.noiseRatio = noise / (model.startSpread * model.startSpread)
+	}
 	// Satterthwaite: the expectation is no better known than the noise in it.
-	weight := min(priorStarts, (n-k)*(expected/noise)*(expected/noise))
-	e.freedom = weight + k - 1
-	e.stdErr = math.Sqrt((weight*expected + max(between, (k-1)*floor)) / e.freedom / n)
+	weight := min(priorStarts, noiseDF*(expected/noise)*(expected/noise))
+	if model.counted {
+		weight = expected * expected / (noise*noise/noiseDF + starts*starts/priorStarts)
+	}
+	e.df = weight + k - 1
+	e.stdErr = math.Sqrt((weight*expected + max(between, (k-1)*floor)) / e.df / n)
 	return e
+}
+
+// inflation turns the variance within k starts of n adjacent rounds into the one
+// that their means behave by, taking the rounds for a first-order autoregression.
+// The correlation seen in a start of m rounds is too low by about (1+3ρ)/m (Marriott
+// and Pope), and short starts tell little of it, so it is blended with a usual one.
+func inflation(seen, usual, n, k float64) float64 {
+	m := n / k
+	told := max(n-2*k, 0)
+	rho := (told*(seen+(1+3*max(seen, 0))/m) + priorPairs*usual) / (told + priorPairs)
+	rho = min(max(rho, 0), maxCorrelation)
+	ofMean := (1+rho)/(1-rho) - 2*rho*(1-math.Pow(rho, m))/(m*(1-rho)*(1-rho))
+	return ofMean * (m - 1) / (m - ofMean)
 }
 
 // split gathers values by group, in order of first appearance.
@@ -96,9 +154,9 @@ func split(values []float64, groups []int) [][]float64 {
 	return parts
 }
 
-// tameOutliers replaces values by the pseudo-values of Huber's estimator: their
+// huberValues replaces values by the pseudo-values of Huber's estimator: their
 // mean is that estimate, and their spread gives its standard error.
-func tameOutliers(values []float64) []float64 {
+func huberValues(values []float64) []float64 {
 	if len(values) < minRobustRounds {
 		return values
 	}
@@ -120,7 +178,10 @@ func tameOutliers(values []float64) []float64 {
 				inside++
 			}
 		}
-		centre += stat.Mean(tamed, nil)
+		step := stat.Mean(tamed, nil)
+		if centre += step; math.Abs(step) < limit*1e-9 {
+			break
+		}
 	}
 	pull := stat.Mean(tamed, nil)
 	for i := range tamed {
@@ -130,6 +191,7 @@ func tameOutliers(values []float64) []float64 {
 }
 
 func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

@@ -40,15 +40,15 @@ func JudgeHistory(runs []artifact.HistoryRun, head *artifact.Test, hardware arti
 		levels.Figures = map[string]float64{artifact.MetricErrors: errors}
 	}
 	var result HistoryResult
-	entries, result.Runs, result.Reason = comparableWith(entries, conditions{levels.ScriptHash, levels.Pairing, hardware})
+	entries, result.Runs, result.Reason = comparableWith(entries, conditions{levels.ScriptHash, levels.Pairing, levels.Paced, hardware})
 	changes, complete := result.predictAll(entries, &levels, gate)
 
-	result.Verdict = verdictOf(changes, complete)
-	slices.SortStableFunc(changes, byImportance)
-	for _, c := range changes {
-		finding := c.finding(head.Name)
-		finding.Evidence = artifact.EvidenceHistory
-		result.Findings = append(result.Findings, finding)
+	result.Verdict, result.Findings = verdictOf(changes, complete), findingsOf(head.Name, changes)
+	for i := range result.Findings {
+		result.Findings[i].Evidence = artifact.EvidenceHistory
+	}
+	if complete {
+		result.BoundPct = boundOf(changes)
 	}
 	switch {
 	case len(changes) == 0:
@@ -94,24 +94,24 @@ func whyIncomparable(stored, now conditions) string {
 
 // predictAll judges each metric that both sides have, and reports whether all required ones were among them.
 func (r *HistoryResult) predictAll(entries []entry, head *artifact.HistoryTest, gate artifact.Gate) (changes []change, complete bool) {
-	var metrics []metric
+	var metrics []rule
 	var weights float64
 	complete = true
 	for _, m := range metricsBetween(entries[len(entries)-1].HistoryTest, head) {
-		if _, ok := head.Figures[m.name]; ok && hasFigure(entries, m.name) {
-			metrics, weights = append(metrics, m), weights+m.weight
+		if _, ok := head.Figures[m.Name]; ok && hasFigure(entries, m.Name) {
+			metrics, weights = append(metrics, m), weights+m.Weight
 		} else if m.required {
 			complete = false
-			r.Warnings = append(r.Warnings, m.name+" was not compared: this run or the history lacks it")
+			r.Warnings = append(r.Warnings, m.Name+" was not compared: this run or the history lacks it")
 		}
 	}
 	for _, m := range metrics {
-		s, _ := newSeries(m, entries, shiftDoubt/float64(len(metrics)), head.Figures[m.name])
+		s, _ := newSeries(m, entries, shiftAlpha/float64(len(metrics)), head.Figures[m.Name])
 		c := s.predict(head)
 		if r.Reason != "" {
-			c.freedom = 0
+			c.df = 0
 		}
-		c.alarmDoubt = budgetOf(&artifact.Test{}, gate) * m.weight / weights
+		c.alpha = alphaFor(&artifact.Test{}, gate) * m.Weight / weights
 		c.outcome = c.verdict()
 		r.weighNewestRuns(&c, s)
 		changes = append(changes, c)
@@ -136,8 +136,8 @@ func (r *HistoryResult) weighNewestRuns(c *change, s series) {
 	switch {
 	case alike > 1:
 		c.outcome = artifact.Inconclusive
-		r.Warnings = append(r.Warnings, c.name+" moved as far in the newest stored runs, so the cause is probably on their branch")
+		r.Warnings = append(r.Warnings, c.Name+" moved as far in the newest stored runs, so the cause is probably on their branch")
 	case alike == 1:
-		r.Warnings = append(r.Warnings, c.name+" moved as far in the newest stored run, so the cause may be on its branch")
+		r.Warnings = append(r.Warnings, c.Name+" moved as far in the newest stored run, so the cause may be on its branch")
 	}
 }

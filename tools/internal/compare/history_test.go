@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 func headWith(figures map[string]float64) *artifact.Test {
@@ -75,6 +76,7 @@ func TestAMixedFleetIsJudgedByTheSameKindOfMachine(t *testing.T) {
 }
 
 func TestSimulatedVerdictsAgainstHistory(t *testing.T) {
+	testenv.Slow(t, "it simulates many runs")
 	for _, c := range []struct {
 		runs                       int
 		noise, factor, least, most float64

@@ -2,69 +2,57 @@ package compare
 
 import (
 	"cmp"
+	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/metric"
 )
 
-// metric says how one figure is judged.
-type metric struct {
-	name string
-	// margin is the smallest change that matters, and startSpread the standard
-	// deviation between two starts of the same code that is assumed until the
-	// rounds show otherwise. Both are in percent, or in points if points is set.
-	margin, startSpread float64
-	points              bool
-	higherIsBetter      bool
-	// robust limits the pull of a single round. It suits latency, where a stall
-	// of the machine hits one side. It does not suit costs that add up: a
-	// collection every few seconds is real CPU.
-	robust bool
-	// weight is the metric's claim on the false-alarm budget. The sharpest
-	// signals get the most, because that is where it buys the most power.
-	weight float64
+// rule says how one figure is judged: a metric's definition, with the margin in force.
+type rule struct {
+	metric.Def
 	// required metrics were asked for by name, so their absence is worth a warning.
 	required bool
 }
+
+// inPoints reports whether changes are differences of a share, not ratios.
+func (r rule) inPoints() bool { return r.Unit == metric.Percent }
 
 // bodyShare is how much longer than its first byte a response must take before
 // its whole duration is judged too. Below it, that would be the same test twice.
 const bodyShare = 1.25
 
-func metricsOf(head *artifact.Test, pairs []pair) []metric {
-	margins := head.Policy.Margins
-	cpu, median, p90 := cmp.Or(margins.CPUPct, 3), cmp.Or(margins.MedianPct, 5), cmp.Or(margins.P90Pct, 10)
-	metrics := []metric{
-		{name: artifact.MetricCPU, margin: cpu, startSpread: 2, weight: 8},
-		{name: artifact.MetricTotalCPU, margin: cpu, startSpread: 2, weight: 3},
-		{name: artifact.MetricTTFBMed, margin: median, startSpread: 3, weight: 4, robust: true},
-		{name: artifact.MetricTTFBP90, margin: p90, startSpread: 4, weight: 2, robust: true},
-		{name: artifact.MetricErrors, margin: cmp.Or(margins.ErrorPoints, 0.5), startSpread: 0.1, weight: 1, points: true},
-		{name: artifact.MetricMemory, margin: cmp.Or(margins.MemoryPct, 10), startSpread: 5, weight: 1},
+// builtinRules lists cperf's own metrics that tell something of these rounds.
+func builtinRules(head *artifact.Test, pairs []pair) []rule {
+	rules := make([]rule, 0, len(metric.All))
+	conditions := metric.Conditions{FixedRate: head.FixedRate, SlowBody: bodyTakesTime(pairs)}
+	for _, def := range metric.All {
+		if def.Judged == nil || def.Judged(conditions) {
+			def.Margin = head.Policy.Margins.Of(def)
+			rules = append(rules, rule{Def: def})
+		}
 	}
-	if !head.FixedRate {
-		metrics = append(metrics, metric{
-			name: artifact.MetricRPS, margin: cmp.Or(margins.ThroughputPct, 5), startSpread: 2, weight: 4, higherIsBetter: true,
-		})
-	}
-	if bodyTakesTime(pairs) {
-		metrics = append(metrics,
-			metric{name: artifact.MetricDurationMed, margin: median, startSpread: 3, weight: 2, robust: true},
-			metric{name: artifact.MetricDurationP90, margin: p90, startSpread: 4, weight: 1, robust: true},
-		)
-	}
+	return rules
+}
+
+// rulesOf lists what is judged of a test as a whole.
+func rulesOf(head *artifact.Test, pairs []pair) []rule {
+	rules := slices.DeleteFunc(builtinRules(head, pairs), func(r rule) bool { return r.Weight == 0 })
 	for _, custom := range head.Policy.Metrics {
-		metrics = append(metrics, metric{
-			name: custom.Name, margin: cmp.Or(custom.MarginPct, median), startSpread: 3, weight: 2,
-			higherIsBetter: custom.HigherIsBetter, required: true,
-		})
+		def := metric.Custom(custom.Name, custom.HigherIsBetter)
+		def.Margin = cmp.Or(custom.MarginPct, head.Policy.Margins.Of(def))
+		rules = append(rules, rule{Def: def, required: true})
 	}
-	return metrics
+	return rules
 }
 
 // bodyTakesTime reports whether time to first byte misses much of the wait on
 // either side, in most rounds. So it does for gRPC, which has no such figure.
 func bodyTakesTime(pairs []pair) bool {
-	slow := func(r artifact.Round) bool {
+	slow := func(r *artifact.Round) bool {
+		if _, timed := r.Figures[artifact.MetricDurationMed]; !timed {
+			return false
+		}
 		return r.Figures[artifact.MetricDurationMed] > bodyShare*r.Figures[artifact.MetricTTFBMed] ||
 			r.Figures[artifact.MetricDurationP90] > bodyShare*r.Figures[artifact.MetricTTFBP90]
 	}

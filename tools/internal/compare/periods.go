@@ -70,14 +70,14 @@ func fitCycle(design *mat.Dense, values []float64, noise float64) (cycleFit, boo
 	residuals.MulVec(design, &coefficients)
 	residuals.SubVec(observed, &residuals)
 
-	freedom := float64(n - terms)
+	df := float64(n - terms)
 	for i := firstWave; i < terms; i++ {
-		freedom += noise * inverse.At(i, i) // what the prior settled cost the data nothing
+		df += noise * inverse.At(i, i) // what the prior settled cost the data nothing
 	}
-	freedom = max(freedom, 1)
+	df = max(df, 1)
 	return cycleFit{
-		step:  estimate{mean: coefficients.AtVec(stepTerm), stdErr: math.Sqrt(noise * inverse.At(stepTerm, stepTerm)), freedom: freedom},
-		noise: mat.Dot(&residuals, &residuals) / freedom * persistence(residuals.RawVector().Data),
+		step:  estimate{mean: coefficients.AtVec(stepTerm), stdErr: math.Sqrt(noise * inverse.At(stepTerm, stepTerm)), df: df},
+		noise: mat.Dot(&residuals, &residuals) / df * persistence(residuals.RawVector().Data),
 	}, true
 }
 
@@ -98,5 +98,5 @@ func unmatched(base, head []block, whole float64) estimate {
 		// By chance alone, the spread passes the jitter by about one part in the root of n.
 		variance += spread/n + driftShare*max(spread*(1-1/math.Sqrt(n))-jitter(values), 0)
 	}
-	return estimate{mean: stat.Mean(after, nil) - stat.Mean(before, nil), stdErr: math.Sqrt(variance), freedom: float64(len(base) + len(head) - 2)}
+	return estimate{mean: stat.Mean(after, nil) - stat.Mean(before, nil), stdErr: math.Sqrt(variance), df: float64(len(base) + len(head) - 2)}
 }

@@ -51,10 +51,10 @@ func withoutOutliers(values []float64, leastNoise float64) []float64 {
 }
 
 // segment returns the index at which each level begins, and then the length.
-// A change point must pass a t-test whose doubt is shared among all the places
+// A change point must pass a t-test whose alpha is shared among all the places
 // where it could have been. The noise in that test is what the levels leave
 // unexplained, so the two are estimated in turn until they agree.
-func segment(values []float64, leastNoise, doubt float64) []int {
+func segment(values []float64, leastNoise, alpha float64) []int {
 	n := len(values)
 	if n < 2*lastingRuns {
 		return []int{0, n}
@@ -64,9 +64,9 @@ func segment(values []float64, leastNoise, doubt float64) []int {
 	noise := roughNoise(values, leastNoise)
 	bounds := partition(values, firstPenalty*noise*noise)
 	for pass := 0; pass < maxPasses && len(bounds) > 2; pass++ {
-		freedom := float64(n - len(bounds) + 1)
-		noise = max(math.Sqrt(squaresWithin(values, bounds)/freedom), leastNoise)
-		reach := estimate{stdErr: noise, freedom: freedom}.reach(doubt / 2 / places)
+		df := float64(n - len(bounds) + 1)
+		noise = max(math.Sqrt(squaresWithin(values, bounds)/df), leastNoise)
+		reach := estimate{stdErr: noise, df: df}.halfWidth(alpha / 2 / places)
 		next := partition(values, reach*reach)
 		if slices.Equal(next, bounds) {
 			break

@@ -9,7 +9,7 @@ import (
 
 // series is one metric over comparable runs, cut at its change points.
 type series struct {
-	metric
+	rule
 	scale   scale
 	entries []entry
 	// raw is in the metric's unit, and values on the scale. calm is values
@@ -19,12 +19,12 @@ type series struct {
 	bounds []int
 }
 
-// newSeries takes doubt for the chance of a change point where there is none.
+// newSeries takes alpha for the chance of a change point where there is none.
 // others are figures that the scale must also hold. It reports false if no run has the metric.
-func newSeries(m metric, entries []entry, doubt float64, others ...float64) (series, bool) {
-	s := series{metric: m}
+func newSeries(m rule, entries []entry, alpha float64, others ...float64) (series, bool) {
+	s := series{rule: m}
 	for _, e := range entries {
-		if value, ok := e.Figures[m.name]; ok {
+		if value, ok := e.Figures[m.Name]; ok {
 			s.entries, s.raw = append(s.entries, e), append(s.raw, value)
 		}
 	}
@@ -36,7 +36,7 @@ func newSeries(m metric, entries []entry, doubt float64, others ...float64) (ser
 		s.values = append(s.values, s.place(value))
 	}
 	s.calm = withoutOutliers(s.values, s.leastNoise())
-	s.bounds = s.withoutSmallShifts(segment(s.calm, s.leastNoise(), doubt))
+	s.bounds = s.withoutSmallShifts(segment(s.calm, s.leastNoise(), alpha))
 	return s, true
 }
 
@@ -49,7 +49,7 @@ func (s series) place(figure float64) float64 {
 }
 
 // leastNoise keeps figures that happen to be identical from making every difference certain.
-func (s series) leastNoise() float64 { return s.scale.inner(s.startSpread) / 4 }
+func (s series) leastNoise() float64 { return s.scale.inner(s.StartSpread) / 4 }
 
 // levelOf is the median of the runs from one index up to another.
 func (s series) levelOf(from, to int) float64 { return median(s.raw[from:to]) }
@@ -59,7 +59,7 @@ func (s series) current() int { return s.bounds[len(s.bounds)-2] }
 
 // marginsBetween measures a move in margins, whichever its direction.
 func (s series) marginsBetween(before, after float64) float64 {
-	return math.Abs(s.scale.shown(s.scale.difference(before, after))) / s.margin
+	return math.Abs(s.scale.shown(s.scale.difference(before, after))) / s.Margin
 }
 
 // withoutSmallShifts joins segments, the closest first, until all neighbours are a margin apart.
@@ -79,7 +79,7 @@ func (s series) withoutSmallShifts(bounds []int) []int {
 }
 
 func (s series) shift(before, after float64) artifact.Shift {
-	shift := artifact.Shift{Before: before, After: after, Worse: (after > before) != s.higherIsBetter}
+	shift := artifact.Shift{Before: before, After: after, Worse: (after > before) != s.HigherIsBetter}
 	if percent := 100 * (after - before) / math.Abs(before); !math.IsInf(percent, 0) && !math.IsNaN(percent) {
 		shift.ChangePct = &percent
 	}

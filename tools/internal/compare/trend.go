@@ -12,7 +12,7 @@ import (
 // The chances that a flat history of one test, with all its metrics, shows a
 // change point, and that it shows drift.
 const (
-	shiftDoubt = 0.05
+	shiftAlpha = 0.05
 	driftDoubt = 0.02
 )
 
@@ -36,14 +36,14 @@ func trendsOf(b *artifact.Baseline, test string) []artifact.Trend {
 	entries := entriesOf(b.Runs, test)
 	cohorts, breaks := cohortsOf(entries), breaksOf(entries)
 	newest := entries[len(entries)-1].HistoryTest
-	metrics := slices.DeleteFunc(metricsBetween(newest, newest), func(m metric) bool { return !hasFigure(cohorts[0].entries, m.name) })
+	metrics := slices.DeleteFunc(metricsBetween(newest, newest), func(m rule) bool { return !hasFigure(cohorts[0].entries, m.Name) })
 	share := 1 / float64(len(metrics))
 
 	var trends []artifact.Trend
 	for _, m := range metrics {
-		trend := artifact.Trend{Test: test, Metric: m.name, HigherIsBetter: m.higherIsBetter, Breaks: breaks}
+		trend := artifact.Trend{Test: test, Metric: m.Name, HigherIsBetter: m.HigherIsBetter, Breaks: breaks}
 		for i, c := range cohorts {
-			s, ok := newSeries(m, c.entries, shiftDoubt*share)
+			s, ok := newSeries(m, c.entries, shiftAlpha*share)
 			if !ok {
 				continue
 			}
@@ -102,7 +102,7 @@ func (s series) endRuns(segment int) int {
 func (s series) origin(pinned *artifact.HistoryRun, test string, now conditions) reference {
 	if pinned != nil {
 		if levels := pinned.Find(test); levels != nil && now.difference(entryOf(pinned, 0, levels).conditions) == "" {
-			if figure, ok := levels.Figures[s.name]; ok && (figure > 0 || !s.scale.log) {
+			if figure, ok := levels.Figures[s.Name]; ok && (figure > 0 || !s.scale.log) {
 				return s.release(pinned, figure)
 			}
 		}
@@ -124,7 +124,7 @@ func (s series) release(pinned *artifact.HistoryRun, figure float64) reference {
 }
 
 // drift compares the newest runs with a reference, however the level got from one to the other.
-func (s series) drift(from reference, doubt float64) *artifact.Drift {
+func (s series) drift(from reference, alpha float64) *artifact.Drift {
 	n := len(s.raw)
 	recent := s.endRuns(n - s.current())
 	if recent < lastingRuns || from.inWindow+recent > n {
@@ -134,7 +134,7 @@ func (s series) drift(from reference, doubt float64) *artifact.Drift {
 	noise := s.runToRunNoise()
 	noise.stdErr *= math.Sqrt(1/float64(len(from.values)) + 1/float64(recent))
 	moved := math.Abs(stat.Mean(s.calm[n-recent:], nil) - stat.Mean(from.values, nil))
-	if s.marginsBetween(from.level, level) < 1 || !noise.within(moved, doubt/2) {
+	if s.marginsBetween(from.level, level) < 1 || !noise.within(moved, alpha/2) {
 		return nil
 	}
 	return &artifact.Drift{From: from.commit, Release: from.release, Shift: s.shift(from.level, level)}
@@ -147,5 +147,5 @@ func (s series) runToRunNoise() estimate {
 		differences = append(differences, successiveDifferences(s.calm[s.bounds[i-1]:s.bounds[i]])...)
 	}
 	// Neighbouring differences share a run, which costs a third of the freedom.
-	return estimate{stdErr: max(stat.StdDev(differences, nil)/math.Sqrt2, s.leastNoise()), freedom: float64(len(differences)) * 2 / 3}
+	return estimate{stdErr: max(stat.StdDev(differences, nil)/math.Sqrt2, s.leastNoise()), df: float64(len(differences)) * 2 / 3}
 }

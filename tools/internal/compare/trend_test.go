@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 const latency = artifact.MetricTTFBMed
@@ -76,6 +77,7 @@ func wantRate(t *testing.T, what string, trials int, least, most float64, holds 
 }
 
 func TestSimulatedStepsAreFoundAndPlaced(t *testing.T) {
+	testenv.Slow(t, "it simulates many runs")
 	for _, c := range []struct {
 		before int
 		step   float64
@@ -92,6 +94,7 @@ func TestSimulatedStepsAreFoundAndPlaced(t *testing.T) {
 }
 
 func TestSimulatedFlatHistoriesStayFlat(t *testing.T) {
+	testenv.Slow(t, "it simulates many runs")
 	for _, n := range []int{10, 30, 200} {
 		wantRate(t, fmt.Sprintf("%d flat runs show a change point in any metric", n), 1000, 0, 5, func(random *rand.Rand) bool {
 			return slices.ContainsFunc(analysed(noisyRuns(random, n, 0.03, flat), nil), func(t artifact.Trend) bool { return len(t.ChangePoints) > 0 })
@@ -103,6 +106,7 @@ func TestSimulatedFlatHistoriesStayFlat(t *testing.T) {
 }
 
 func TestSimulatedSlowDriftIsReported(t *testing.T) {
+	testenv.Slow(t, "it simulates many runs")
 	for _, c := range []struct {
 		before, runs int
 		each         float64
@@ -117,6 +121,7 @@ func TestSimulatedSlowDriftIsReported(t *testing.T) {
 }
 
 func TestSimulatedSlopesAreToldFromSteps(t *testing.T) {
+	testenv.Slow(t, "it simulates many runs")
 	blames := func(n int, factor func(int) float64) func(*rand.Rand) bool {
 		return func(random *rand.Rand) bool {
 			return slices.ContainsFunc(latencyTrend(noisyRuns(random, n, 0.03, factor), nil).ChangePoints, func(p artifact.ChangePoint) bool { return !p.Gradual })

@@ -58,7 +58,7 @@ func (h history) judge(results *artifact.Results, head *artifact.Test, test *art
 		test.Warnings = append(test.Warnings, test.Reason)
 	}
 	test.Verdict, test.Reason, test.Advice = result.Verdict, result.Reason, result.Advice
-	test.Evidence, test.HistoryRuns = artifact.EvidenceHistory, result.Runs
+	test.Evidence, test.HistoryRuns, test.BoundPct = artifact.EvidenceHistory, result.Runs, result.BoundPct
 	test.Warnings = append(test.Warnings, result.Warnings...)
 	return result.Findings
 }

@@ -17,6 +17,8 @@ import (
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/compare"
+	"gitlab.com/cperf/cperf/tools/internal/evidence"
 	"gitlab.com/cperf/cperf/tools/internal/render"
 )
 
@@ -64,6 +66,7 @@ func conclude(p entry.Process, results *artifact.Results, readErr error, o Optio
 	applyBudgets(results)
 	verdict := decide(results, past, o.Labels)
 	excuseIdleShard(results, verdict)
+	verdict.Green, verdict.Headline = compare.Green(verdict), render.Headline(verdict)
 	verdict.DashboardURL = withoutCredentials(o.DashboardURL)
 	verdict.ReportURL = cmp.Or(o.ReportURL, artifact.JobFileURL(p.Getenv, filepath.Join(o.Out, artifact.ReportFile)))
 
@@ -106,6 +109,8 @@ func outcomeError(results *artifact.Results, verdict *artifact.Verdict) error {
 	case results.Failure != "":
 	case verdict.Verdict == artifact.Regressed && !verdict.Accepted:
 		return cli.Gatef("the gate failed: a regression was found")
+	case slices.ContainsFunc(verdict.BrokenLimits, func(limit artifact.BrokenLimit) bool { return limit.Source == evidence.Source }):
+		return cli.Gatef("the gate failed: a check fails on head and not on base")
 	case len(verdict.BrokenLimits) > 0:
 		return cli.Gatef("the gate failed: a limit was not kept")
 	}

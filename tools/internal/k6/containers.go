@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -26,6 +28,8 @@ type LoadHost struct {
 	// Name is a phrase for messages, such as "the load host 10.0.0.3".
 	Name   string
 	Engine *docker.Engine
+	// Listen opens a loopback port there that leads here. It is set for a machine behind SSH.
+	Listen func() (net.Listener, error)
 
 	cores       int
 	canPin      bool
@@ -80,6 +84,20 @@ func (h *LoadHost) survey(ctx context.Context) error {
 	return err
 }
 
+// listen opens a port that k6 reaches from the host's network.
+func (h *LoadHost) listen() (net.Listener, error) {
+	if h.Listen != nil {
+		return h.Listen()
+	}
+	// Dialing UDP sends nothing. It tells which of this machine's addresses faces the engine.
+	probe, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(h.Engine.Address, 1)))
+	if err != nil {
+		return nil, err
+	}
+	defer probe.Close()
+	return net.ListenTCP("tcp", &net.TCPAddr{IP: probe.LocalAddr().(*net.UDPAddr).IP})
+}
+
 // Close removes any container that is left, even if the context is cancelled.
 func (c *Containers) Close(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
@@ -93,3 +111,6 @@ func (c *Containers) Close(ctx context.Context) error {
 
 // Width is the number of hosts.
 func (c *Containers) Width() int { return len(c.Hosts) }
+
+// ClockOffset is that of a host.
+func (c *Containers) ClockOffset(index int) time.Duration { return c.Hosts[index].clockOffset }

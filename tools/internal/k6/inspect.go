@@ -138,8 +138,8 @@ func (s *inspected) runK6(ctx context.Context) (stdout, stderr []byte, err error
 	defer os.RemoveAll(home)
 	// An escaped URL has no quote or backslash left that could end the string.
 	script := url.URL{Scheme: "file", Path: filepath.Join(s.Root, s.Test.Script)}
-	module := filepath.Join(home, "inspect.js")
-	if err := os.WriteFile(module, []byte(strings.Replace(inspectModule, "SCRIPT_URL", script.String(), 1)), 0o600); err != nil {
+	module, err := writeEntry(s.Root, script.Path, home, "cperf-inspect.js", strings.Replace(inspectModule, "SCRIPT_URL", script.String(), 1))
+	if err != nil {
 		return nil, nil, err
 	}
 	// Variables travel in the environment, because any user can list arguments.
@@ -148,7 +148,8 @@ func (s *inspected) runK6(ctx context.Context) (stdout, stderr []byte, err error
 		Args: []string{string(s.Binary), "inspect", "--execution-requirements", "--include-system-env-vars", "--log-format=json", module},
 		Dir:  home, Env: Environment(s.Variables, home), Stdout: &out, Stderr: &log,
 	})
-	return out, log, err
+	// Paths in k6's messages are the user's own, not the mirror's.
+	return out, bytes.ReplaceAll(log, []byte(filepath.Join(home, mirrorFolder)), []byte(s.Root)), err
 }
 
 // newestOutput keeps the end of a stream, where k6 says why it failed.

@@ -96,7 +96,7 @@ func (s *inspected) problemAt(fileURL, lineNumber, cause, remedy string) {
 	switch {
 	case file == s.Test.Script:
 		s.problem(line, cause, remedy)
-	case filepath.IsLocal(file) && filepath.Base(file) != "inspect.js":
+	case filepath.IsLocal(file) && filepath.Base(file) != "cperf-inspect.js":
 		s.problem(line, cause+" (imported by "+s.Test.Script+")", remedy)
 		s.Problems[len(s.Problems)-1].File = file
 	default:

@@ -21,6 +21,7 @@ type inspectedOptions struct {
 	Scenarios     map[string]inspectedScenario
 	Thresholds    map[string][]thresholdExpression
 	TotalDuration printedDuration
+	RPS           float64
 	Ext           struct{ Cperf *scriptExports }
 }
 
@@ -31,19 +32,6 @@ type scriptExports struct {
 	OptionsType         string
 	OptionNames         []string
 	TestName, RPS, TTFB *string
-}
-
-type inspectedScenario struct {
-	Executor                               string
-	StartTime, Duration, TimeUnit          printedDuration
-	Stages                                 []inspectedStage
-	VUs, StartVUs, PreAllocatedVUs, MaxVUs int
-	Rate                                   float64
-}
-
-type inspectedStage struct {
-	Duration printedDuration
-	Target   int
 }
 
 type printedDuration time.Duration
@@ -77,6 +65,8 @@ func (s *inspected) interpret(output []byte, log inspectLog) error {
 	s.readExports(exports)
 	s.readScenarios(options)
 	s.readThresholds(options.Thresholds)
+	s.Test.MaxRPS, s.Test.ThinkTime, s.Test.Imports = options.RPS, thinkTime(s.text), importsModules(s.text)
+	s.Test.NoLoad = !slices.ContainsFunc(exports.OptionNames, func(name string) bool { return slices.Contains(loadOptions, name) })
 	s.Test.MaxDuration = time.Duration(options.TotalDuration)
 	for _, warning := range log.warnings {
 		if strings.Contains(warning.Message, "unknown fields") {
@@ -115,6 +105,8 @@ func (s *inspected) positive(name string, text *string, suffix, unit string) *fl
 	return &value
 }
 
+var loadOptions = []string{"scenarios", "vus", "duration", "iterations", "stages"}
+
 var warmupName = regexp.MustCompile(`(?i)^warm[-_]?up$`)
 
 func (s *inspected) readScenarios(options inspectedOptions) {
@@ -137,27 +129,6 @@ func (s *inspected) readScenarios(options inspectedOptions) {
 	if !measured {
 		s.problem(s.lineOf("scenarios"), "every scenario is a warm-up, so nothing would be measured", "add a scenario with another name")
 	}
-}
-
-func (in inspectedScenario) shape(name string) artifact.Scenario {
-	out := artifact.Scenario{
-		Name:      name,
-		Executor:  in.Executor,
-		Warmup:    warmupName.MatchString(name),
-		StartTime: time.Duration(in.StartTime),
-		Duration:  time.Duration(in.Duration),
-		VUs:       max(1, in.VUs, in.StartVUs, in.PreAllocatedVUs, in.MaxVUs),
-	}
-	for _, stage := range in.Stages {
-		out.Duration += time.Duration(stage.Duration)
-		if in.Executor == "ramping-vus" {
-			out.VUs = max(out.VUs, stage.Target)
-		}
-	}
-	if in.Executor == artifact.ConstantArrivalRate {
-		out.Rate = in.Rate / cmp.Or(time.Duration(in.TimeUnit), time.Second).Seconds()
-	}
-	return out
 }
 
 func (s *inspected) readThresholds(thresholds map[string][]thresholdExpression) {

@@ -1,12 +1,15 @@
 package k6
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/process"
@@ -22,6 +25,8 @@ const stopGrace = 3 * time.Second
 type Generator interface {
 	// Width is the most Samples that a launch may have.
 	Width() int
+	// ClockOffset says how far the clock of one of the Samples is ahead of this machine's.
+	ClockOffset(index int) time.Duration
 	// Run fails only if k6 cannot be started, its samples cannot be kept, or the
 	// context ends; k6's own failures are in Exit.
 	Run(ctx context.Context, l Launch) (Exit, error)
@@ -29,15 +34,22 @@ type Generator interface {
 
 // Launch is one run of a script.
 type Launch struct {
-	// Script is an absolute path.
-	Script    string
-	Variables map[string]string
+	// Script is an absolute path, below Root.
+	Root, Script string
+	Variables    map[string]string
 	// Hosts maps the name:port that the script asks for to a real address.
-	Hosts map[string]string
-	// Scenarios, if set, are the only ones that run.
-	Scenarios map[string]Timing
-	// Part marks a round or a warm-up: it has no thresholds and no summary.
-	Part bool
+	// Addresses lists any other name:port at which the component is reached.
+	Hosts     map[string]string
+	Addresses []string
+	// Scenarios, if set, are the only ones that run. One without a Load keeps its own.
+	Scenarios map[string]*Load
+	// Stops is set for the scenarios that k6 ends by the clock.
+	Stops map[string]Stop
+	// Pacer, if set, starts each iteration of the scenarios that Paced names.
+	Pacer Pacer
+	Paced []string
+	// Partial marks a launch that is not the whole of a test: it has no thresholds and no summary.
+	Partial bool
 	// OwnRate drops the script's thresholds on the request rate, which cperf judges itself.
 	OwnRate bool
 	Cores   []int
@@ -53,6 +65,8 @@ type Launch struct {
 	// Ready is called by a generator that takes time to set up, when only the start
 	// is left. It may block, to let several launches begin together.
 	Ready func()
+	// Started, if set, is given what reads a local k6's CPU time while it runs.
+	Started func(cpu func() time.Duration)
 }
 
 // WorkDir is where the files of the script's handleSummary land.
@@ -64,6 +78,9 @@ type Exit struct {
 	Code int
 	// Error is the first error that k6 itself logged.
 	Error string
+	// Abort is the message of an aborted test. NoPacer is true if k6 could not reach the Pacer.
+	Abort   string
+	NoPacer bool
 	// CPU is what a local process took. Containers give Busy instead, if they ran
 	// long enough: the share of its cores that the busiest one used.
 	CPU  time.Duration
@@ -76,10 +93,12 @@ type Exit struct {
 
 // prepare writes the module that k6 runs, and creates the work folder.
 func (l Launch) prepare() (module string, err error) {
-	module = filepath.Join(l.Dir, "cperf-wrapper.js")
 	source, err := l.wrapper()
 	if err == nil {
-		err = errors.Join(os.WriteFile(module, []byte(source), 0o600), os.Mkdir(l.WorkDir(), 0o700))
+		module, err = writeEntry(l.Root, l.Script, l.Dir, "cperf-wrapper.js", source)
+	}
+	if err == nil {
+		err = os.Mkdir(l.WorkDir(), 0o700)
 	}
 	if err != nil {
 		return "", fmt.Errorf("prepare to run k6: %w", err)
@@ -87,10 +106,11 @@ func (l Launch) prepare() (module string, err error) {
 	return module, nil
 }
 
-// args returns k6's arguments but for the script, given two paths as k6 sees them.
-func (l Launch) args(samples, workDir string) []string {
-	args := []string{"run", "--quiet", "--no-color", "--no-usage-report", "--address", "", "--out", "json=" + samples}
-	if !l.Part {
+// args returns k6's arguments but for the script, given its work folder as k6 sees it.
+// Samples hold URLs, and URLs hold secrets: standard output keeps them off the disk until they are masked.
+func (l Launch) args(workDir string) []string {
+	args := []string{"run", "--quiet", "--no-color", "--no-usage-report", "--address", "", "--out", "json=-"}
+	if !l.Partial {
 		args = append(args, "--summary-export", filepath.Join(workDir, SummaryFile))
 	}
 	if l.Live != "" {
@@ -102,6 +122,9 @@ func (l Launch) args(samples, workDir string) []string {
 // Width is 1: a local process is not split.
 func (Binary) Width() int { return 1 }
 
+// ClockOffset is 0: a local process has this machine's clock.
+func (Binary) ClockOffset(int) time.Duration { return 0 }
+
 // Run runs k6 as a local process.
 func (b Binary) Run(ctx context.Context, l Launch) (Exit, error) {
 	module, err := l.prepare()
@@ -109,35 +132,36 @@ func (b Binary) Run(ctx context.Context, l Launch) (Exit, error) {
 		return Exit{}, err
 	}
 
-	// Samples hold URLs, and URLs hold secrets: a pipe keeps them off the disk until they are masked.
-	samples, sink, err := os.Pipe()
-	if err != nil {
-		return Exit{}, fmt.Errorf("prepare to run k6: %w", err)
+	env := Environment(l.Variables, l.Dir)
+	if l.Pacer != nil {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return Exit{}, fmt.Errorf("open a port for k6's permits: %w", err)
+		}
+		variable, server := servePermits(listener, l.Pacer)
+		defer server.Close()
+		env = append(env, variable)
 	}
-	defer samples.Close()
-	args := append([]string{string(b)}, l.args("/dev/fd/3", l.WorkDir())...)
-	errs := &errorWatch{}
-	log := io.MultiWriter(l.Log, errs)
-	k6, err := process.Start(process.Spec{
-		Args: append(args, module), Env: Environment(l.Variables, l.Dir), Dir: l.WorkDir(),
-		Stdout: log, Stderr: log, ExtraFiles: []*os.File{sink}, Cores: l.Cores,
-	})
-	if err := errors.Join(err, sink.Close()); err != nil {
-		return Exit{}, fmt.Errorf("start k6: %w", err)
-	}
-
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	copied := make(chan struct{})
-	go func() {
-		defer close(copied)
-		if _, err := io.Copy(l.Samples[0], samples); err != nil {
-			stop(fmt.Errorf("keep k6's samples: %w", err))
-		}
-	}()
+	out := newOutput(l, 0, new(sync.Mutex), stop)
+	k6, err := process.Start(process.Spec{
+		Args: slices.Concat([]string{string(b)}, l.args(l.WorkDir()), []string{module}), Env: env, Dir: l.WorkDir(),
+		Stdout: out.stdout, Stderr: out.stderr, Cores: l.Cores,
+	})
+	if err != nil {
+		return Exit{}, fmt.Errorf("start k6: %w", err)
+	}
+	if l.Started != nil {
+		l.Started(func() time.Duration {
+			cpu, _, _ := k6.Usage(ctx) // 0, where the system does not tell
+			return cpu
+		})
+	}
 	_ = k6.Wait(ctx, stopGrace) // told below, by the exit code and the context
-	<-copied
+	flushErr := out.flush()
 	state := k6.State()
-	cpu := state.UserTime() + state.SystemTime()
-	return Exit{Code: state.ExitCode(), Error: errs.first, CPU: cpu, LiveFailed: errs.liveFailed}, context.Cause(ctx)
+	exit := out.exit(state.ExitCode())
+	exit.CPU = state.UserTime() + state.SystemTime()
+	return exit, cmp.Or(context.Cause(ctx), flushErr)
 }

@@ -2,6 +2,7 @@ package k6
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,25 +21,37 @@ const (
 type errorWatch struct {
 	line  []byte
 	first string
+	// abort is the error of an aborted test, which need not be the first.
+	abort string
 	// liveFailed is set by an error of the live stream, which spoils no measurement.
 	liveFailed bool
 }
 
 func (w *errorWatch) Write(p []byte) (int, error) {
-	for rest := p; w.first == "" && len(rest) > 0; {
+	for rest := p; len(rest) > 0; {
 		part, after, ended := bytes.Cut(rest, []byte("\n"))
 		if w.line = append(w.line, part...); len(w.line) > maxLogLine+endingBytes {
 			w.line = slices.Delete(w.line, maxLogLine, len(w.line)-endingBytes)
 		}
 		if ended {
-			line := string(w.line)
-			if w.first, w.line = loggedError(line), w.line[:0]; w.first != "" && strings.Contains(line, " output=InfluxDB") {
-				w.first, w.liveFailed = "", true
-			}
+			w.note(string(w.line))
+			w.line = w.line[:0]
 		}
 		rest = after
 	}
 	return len(p), nil
+}
+
+func (w *errorWatch) note(line string) {
+	switch message := loggedError(line); {
+	case message == "":
+	case strings.Contains(line, " output=InfluxDB"):
+		w.liveFailed = true
+	default:
+		if w.first = cmp.Or(w.first, message); strings.HasPrefix(message, "test aborted") {
+			w.abort = message
+		}
+	}
 }
 
 func loggedError(line string) string {

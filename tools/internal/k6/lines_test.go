@@ -19,7 +19,7 @@ func TestSamplesAndSummaryArePartedHoweverTheyArrive(t *testing.T) {
 	)
 	rapid.Check(t, func(t *rapid.T) {
 		var samples, log bytes.Buffer
-		w := &lineWriter{take: splitSamples(&samples, func(lines []byte) error {
+		w := &lineWriter{take: splitSamples(&samples, false, func(lines []byte) error {
 			_, err := log.Write(lines)
 			return err
 		})}

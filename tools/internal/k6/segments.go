@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +16,6 @@ import (
 	"sync"
 
 	"gitlab.com/cperf/cperf/tools/internal/docker"
-	"gitlab.com/cperf/cperf/tools/internal/process"
 )
 
 const (
@@ -28,16 +28,18 @@ const (
 // errOtherSegment stops the segments beside one that has failed.
 var errOtherSegment = errors.New("another segment failed")
 
+var errNoPort = errors.New("no port can be opened for k6's permits")
+
 // segment is one host's share of a launch.
 type segment struct {
 	host *LoadHost
 	// index counts from 0, up to count.
 	index, count int
 	task         *docker.Task
-	// stdout and stderr write to the launch's Samples and Log.
-	stdout, stderr *lineWriter
-	errs           errorWatch
-	exit           Exit
+	out          *output
+	// permits is nil unless the launch is paced.
+	permits *http.Server
+	exit    Exit
 }
 
 // Run gives a segment of the script to as many hosts as the launch has Samples.
@@ -49,10 +51,14 @@ func (c *Containers) Run(ctx context.Context, l Launch) (Exit, error) {
 	}
 	segments := make([]*segment, len(l.Samples))
 	var logging sync.Mutex
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	for i := range segments {
-		segments[i] = newSegment(c.Hosts[i], i, l, &logging)
+		segments[i] = &segment{host: c.Hosts[i], index: i, count: len(segments), out: newOutput(l, i, &logging, stop)}
 	}
-	if err = each(segments, func(s *segment) error { return s.start(ctx, c, l, archive) }); err == nil {
+	if err = each(segments, func(s *segment) error { return s.start(ctx, c, l, archive) }); errors.Is(err, errNoPort) {
+		return Exit{Code: 1, Error: err.Error(), NoPacer: true}, each(segments, func(s *segment) error { return s.remove(ctx) })
+	} else if err == nil {
 		l.Ready()
 		err = runTogether(ctx, segments, l)
 	}
@@ -100,7 +106,7 @@ func joinExits(segments []*segment) (all Exit) {
 			said += ", on " + s.host.Name
 		}
 		if all.Code == 0 && s.exit.Code != 0 {
-			all.Code, all.Error = s.exit.Code, said
+			all.Code, all.Error, all.NoPacer = s.exit.Code, said, s.exit.NoPacer
 		}
 		all.Error = cmp.Or(all.Error, said)
 		all.ClockOffsets = append(all.ClockOffsets, s.host.clockOffset)
@@ -119,10 +125,7 @@ func (b Binary) pack(ctx context.Context, l Launch) ([]byte, Exit, error) {
 		return nil, Exit{}, err
 	}
 	var archive, log bytes.Buffer
-	err = process.Run(ctx, process.Spec{
-		Args: []string{string(b), "archive", "--quiet", "--no-color", "--include-system-env-vars", "--exclude-env-vars", "--archive-out", "-", module},
-		Env:  Environment(l.Variables, l.Dir), Dir: l.WorkDir(), Stdout: &archive, Stderr: &log,
-	})
+	err = b.archive(ctx, module, l.Variables, l.Dir, &archive, &log)
 	// Init code that fails here fails the launch as it would have in "k6 run".
 	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
 		var errs errorWatch
@@ -134,22 +137,8 @@ func (b Binary) pack(ctx context.Context, l Launch) ([]byte, Exit, error) {
 	return archive.Bytes(), Exit{}, nil
 }
 
-func newSegment(host *LoadHost, index int, l Launch, logging *sync.Mutex) *segment {
-	s := &segment{host: host, index: index, count: len(l.Samples)}
-	log := func(lines []byte) error {
-		logging.Lock()
-		defer logging.Unlock()
-		_, _ = s.errs.Write(lines) // it cannot fail
-		_, err := l.Log.Write(lines)
-		return err
-	}
-	s.stderr = &lineWriter{take: log}
-	s.stdout = &lineWriter{take: splitSamples(l.Samples[index], log)}
-	return s
-}
-
 func (s *segment) start(ctx context.Context, c *Containers, l Launch, archive []byte) (err error) {
-	args := l.args("-", docker.TaskDir)
+	args := l.args(docker.TaskDir)
 	if s.count > 1 {
 		// A share cannot be held to the limits of the whole, which cperf judges from all samples.
 		args = append(args, "--no-thresholds",
@@ -157,8 +146,17 @@ func (s *segment) start(ctx context.Context, c *Containers, l Launch, archive []
 	}
 	// The image knows where its own programs are.
 	env := slices.DeleteFunc(Environment(l.Variables, docker.TaskDir), func(v string) bool { return strings.HasPrefix(v, "PATH=") })
+	if l.Pacer != nil {
+		listener, err := s.host.listen()
+		if err != nil {
+			return fmt.Errorf("%w: %w", errNoPort, err)
+		}
+		var variable string
+		variable, s.permits = servePermits(listener, l.Pacer)
+		env = append(env, variable)
+	}
 	s.task, err = s.host.Engine.StartTask(ctx, docker.TaskSpec{
-		Owner: c.owner, Image: c.Image, Args: append(args, "-"), Env: env, Cores: s.cores(l), Writes: !l.Part, Stdout: s.stdout, Stderr: s.stderr,
+		Owner: c.owner, Image: c.Image, Args: append(args, "-"), Env: env, Cores: s.cores(l), Writes: !l.Partial, Stdout: s.out.stdout, Stderr: s.out.stderr,
 	})
 	if err == nil {
 		s.task.Send(ctx, archive)
@@ -196,7 +194,9 @@ func (s *segment) run(ctx context.Context, l Launch) error {
 	if s.exit.Code = code; err != nil {
 		return err
 	}
-	if s.exit.Error = s.errs.first; l.Part {
+	busy := s.exit.Busy
+	s.exit = s.out.exit(code)
+	if s.exit.Busy = busy; l.Partial {
 		return nil
 	}
 	return s.task.Files(ctx, func(name string, content []byte) error {
@@ -211,5 +211,8 @@ func (s *segment) remove(ctx context.Context) error {
 	if s.task != nil {
 		s.task.Remove(ctx)
 	}
-	return errors.Join(s.stdout.flush(), s.stderr.flush())
+	if s.permits != nil {
+		_ = s.permits.Close() // a lost host has closed it already
+	}
+	return s.out.flush()
 }

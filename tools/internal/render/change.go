@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/compare"
+	"gitlab.com/cperf/cperf/tools/internal/evidence"
+	"gitlab.com/cperf/cperf/tools/internal/metric"
 )
 
 // changeUnit is the unit in which a finding was judged.
@@ -46,13 +49,19 @@ type change struct {
 }
 
 func changeOf(f artifact.Finding) change {
-	switch {
-	case f.Metric == artifact.MetricErrors, f.Metric == artifact.MetricSuccess && f.MarginAbs != nil:
-		return change{f, inPoints, f.ChangeAbs, f.LowAbs, f.HighAbs, f.RulesOutAbs, f.MarginAbs}
-	case f.ChangePct == nil:
-		return change{f, inOwnUnit, f.ChangeAbs, f.LowAbs, f.HighAbs, f.RulesOutAbs, f.MarginAbs}
+	a, unit := compare.AmountsOf(f), inOwnUnit
+	if a.InPoints {
+		unit = inPoints
+	} else if a.Relative {
+		unit = inPercent
 	}
-	return change{f, inPercent, *f.ChangePct, f.LowPct, f.HighPct, f.RulesOutPct, f.MarginPct}
+	return change{f, unit, a.Change, a.Low, a.High, a.RulesOut, a.Margin}
+}
+
+// leading returns the change that stands for an outcome.
+func leading(outcome artifact.Outcome, findings []artifact.Finding) (change, bool) {
+	f, found := compare.Leading(outcome, findings)
+	return changeOf(f), found
 }
 
 func changesOf(findings []artifact.Finding, keep func(change) bool) []change {
@@ -75,35 +84,26 @@ func ofTest(name string) func(change) bool {
 	return func(c change) bool { return c.Test == name }
 }
 
-// worsening is the estimate, positive when head is worse.
-func (c change) worsening() float64 {
-	if c.HigherIsBetter {
-		return -c.estimate
-	}
-	return c.estimate
-}
+func (c change) worsening() float64 { return compare.AmountsOf(c.Finding).Worsening }
+func (c change) suspect() bool      { return compare.Suspect(c.Finding) }
 
-// suspect reports a change that looks like a regression and was not proven.
-func (c change) suspect() bool {
-	return c.Verdict == artifact.Inconclusive && c.worsening() > 0 && (c.margin == nil || c.worsening() >= *c.margin || c.excludesZero())
-}
-
-func (c change) excludesZero() bool {
-	return c.low != nil && c.high != nil && (*c.low > 0 || *c.high < 0)
-}
-
-// looseness is the bound on the worsening, counted in margins.
-func (c change) looseness() float64 {
-	if c.rulesOut == nil || c.margin == nil || *c.margin <= 0 {
-		return math.Inf(1)
-	}
-	return *c.rulesOut / *c.margin
+// shown leaves out the request names that did not change, of which there are many.
+func (c change) shown() bool {
+	return c.Request == "" || c.suspect() || c.Verdict == artifact.Regressed || c.Verdict == artifact.Improved
 }
 
 // boundless is the change, in percent, from which a bound only says that rounds were few.
 const boundless = 1000
 
+// interval gives the bounds that the verdict rests on. For "unchanged" that is the
+// one-sided bound: the interval at an alarm's confidence may well cross the margin.
 func (c change) interval() string {
+	if c.Verdict == artifact.Unchanged && c.rulesOut != nil {
+		if c.HigherIsBetter {
+			return c.unit.signed(-*c.rulesOut) + " at worst"
+		}
+		return c.unit.signed(*c.rulesOut) + " at worst"
+	}
 	if c.low == nil || c.high == nil {
 		return noFigure
 	}
@@ -114,7 +114,7 @@ func (c change) interval() string {
 	switch {
 	case c.unit != inPercent || *c.high < boundless:
 		return low + " to " + c.unit.signed(*c.high)
-	case *c.low < -90:
+	case *c.low <= 0:
 		return "too wide to tell"
 	}
 	return low + " or more"
@@ -122,7 +122,7 @@ func (c change) interval() string {
 
 // phrase gives "12.3% more CPU per request".
 func (c change) phrase(quote quoter) string {
-	if timeFields[c.Metric] && c.unit == inPercent {
+	if isLogTime(c.Metric) && c.unit == inPercent {
 		return c.timePhrase(quote)
 	}
 	return c.phraseFor(c.estimate, quote)
@@ -137,29 +137,54 @@ func (c change) phraseFor(amount float64, quote quoter) string {
 	return c.unit.size(amount) + " " + direction + " " + words.noun
 }
 
-// bound says how large a worsening was ruled out. It rounds up, so that it
+// where gives " in GET /books/{id} (browse)", or " in browse".
+func (c change) where(quote quoter, nameTest bool) string {
+	switch {
+	case c.Request != "" && nameTest:
+		return " in " + quote(c.Request) + " (" + quote(c.Test) + ")"
+	case c.Request != "":
+		return " in " + quote(c.Request)
+	case nameTest:
+		return " in " + quote(c.Test)
+	}
+	return ""
+}
+
+// Change words a finding's estimate as plain text, without its test.
+func Change(f artifact.Finding) string {
+	c := changeOf(f)
+	return c.phrase(bare) + c.where(bare, false)
+}
+
+// bound says how large a worsening is still possible. It rounds up, so that it
 // never claims more than was shown.
 func (c change) bound(quote quoter) string {
-	if *c.rulesOut <= 0 {
-		return "rules out worse " + vocabularyOf(c.Metric, quote).noun
+	noun, verb := vocabularyOf(c.Metric, quote).noun, "rose"
+	if c.HigherIsBetter {
+		verb = "fell"
 	}
 	scale := math.Pow10(c.unit.decimals)
-	if *c.rulesOut >= 10 {
+	switch {
+	case *c.rulesOut <= 0:
+		return noun + " is no worse"
+	case c.unit == inPercent && *c.rulesOut >= boundless:
+		return "the rounds do not bound " + noun
+	case *c.rulesOut >= 10:
 		scale = 1
 	}
-	amount := math.Ceil(*c.rulesOut*scale-1e-9) / scale
-	if c.HigherIsBetter {
-		amount = -amount
-	}
-	return "rules out more than " + c.phraseFor(amount, quote)
+	return noun + " " + verb + " by " + c.unit.size(math.Ceil(*c.rulesOut*scale-1e-9)/scale) + " at most"
 }
 
 var changeColumns = []string{"Test", "Metric", "Base", "Head", "Change", "Interval", "Margin", "Verdict"}
 
 // cells follows changeColumns.
 func (c change) cells(quote quoter) []string {
+	label := metricLabel(c.Metric, quote)
+	if c.Request != "" {
+		label += " of " + quote(c.Request)
+	}
 	return []string{
-		quote(c.Test), metricLabel(c.Metric, quote), Figure(c.Metric, c.Base), Figure(c.Metric, c.Head),
+		quote(c.Test), label, Figure(c.Metric, c.Base), Figure(c.Metric, c.Head),
 		c.unit.signed(c.estimate), c.interval(), ifMeasured(c.margin, c.unit.size), outcomeWords(c.Verdict),
 	}
 }
@@ -169,18 +194,24 @@ var limitColumns = []string{"Test", "Metric", "Limit", "Measured", "Set by"}
 // limitCells follows limitColumns.
 func limitCells(limit artifact.BrokenLimit, quote quoter) []string {
 	source := "the script"
-	if limit.Source != "" {
+	switch limit.Source {
+	case "":
+	case evidence.Source:
+		source = "base, where it holds"
+	default:
 		source = quote(limit.Source)
 	}
 	return []string{quote(limit.Test), metricLabel(limit.Metric, quote), quote(limit.Expression), limitValue(limit.Threshold), source}
 }
 
 func limitValue(t artifact.Threshold) string {
-	switch _, known := vocabularies[t.Metric]; {
+	switch _, known := metric.Find(t.Metric); {
 	case t.NoData:
 		return "no data"
 	case t.Value == nil:
 		return noFigure
+	case t.Source == evidence.Source:
+		return successShare(*t.Value) + " passed"
 	case known:
 		return Figure(t.Metric, *t.Value)
 	}

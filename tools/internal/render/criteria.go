@@ -6,9 +6,6 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
-// timeFields are the log fields that hold a time. Tables name them as the log does.
-var timeFields = map[string]bool{artifact.MetricTime: true, artifact.MetricDBTime: true, artifact.MetricCPUTime: true}
-
 // timePhrase gives "51% less time (2.05× as fast)". A percentage of speed would
 // read 105% for the same change, and is never used.
 func (c change) timePhrase(quote quoter) string {
@@ -30,17 +27,19 @@ func (c change) timePhrase(quote quoter) string {
 func Statement(f artifact.Finding) string {
 	c := changeOf(f)
 	interval := "interval " + c.interval()
-	if c.low == nil {
+	if c.Verdict == artifact.Unchanged && c.rulesOut != nil {
+		interval = c.interval()
+	} else if c.low == nil {
 		interval = "no interval"
 	}
-	return c.phrase(bare) + " in " + bare(c.Test) + ", " + interval + ": " + outcomeWords(c.Verdict)
+	return c.phrase(bare) + c.where(bare, true) + ", " + interval + ": " + outcomeWords(c.Verdict)
 }
 
 // timeStatements words the proven changes in a log's times.
 func timeStatements(findings []artifact.Finding) []string {
 	var lines []string
 	for _, f := range findings {
-		if timeFields[f.Metric] && (f.Verdict == artifact.Improved || f.Verdict == artifact.Regressed) {
+		if isLogTime(f.Metric) && (f.Verdict == artifact.Improved || f.Verdict == artifact.Regressed) {
 			lines = append(lines, Statement(f))
 		}
 	}

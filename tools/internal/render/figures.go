@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/metric"
 )
 
 // noFigure stands for what was not measured.
@@ -19,41 +20,40 @@ type vocabulary struct {
 	format   func(float64) string
 }
 
-var vocabularies = map[string]vocabulary{
-	artifact.MetricCPU:         {"CPU per request", "more", "less", millis},
-	artifact.MetricTotalCPU:    {"total CPU per request", "more", "less", millis},
-	artifact.MetricTTFBMed:     {"median TTFB", "higher", "lower", millis},
-	artifact.MetricTTFBP90:     {"p90 TTFB", "higher", "lower", millis},
-	artifact.MetricDurationMed: {"median duration", "higher", "lower", millis},
-	artifact.MetricDurationP90: {"p90 duration", "higher", "lower", millis},
-	artifact.MetricRPS:         {"throughput", "more", "less", perSecond},
-	artifact.MetricErrors:      {"error rate", "higher", "lower", percentage},
-	artifact.MetricMemory:      {"peak memory", "more", "less", byteSize},
-	artifact.MetricTime:        {"time", "more", "less", inSeconds},
-	artifact.MetricDBTime:      {"database time", "more", "less", inSeconds},
-	artifact.MetricCPUTime:     {"CPU time", "more", "less", inSeconds},
-	artifact.MetricSuccess:     {"success rate", "higher", "lower", percentage},
+var unitFormats = map[metric.Unit]func(float64) string{
+	metric.Number: plainNumber, metric.Milliseconds: millis, metric.Seconds: inSeconds,
+	metric.PerSecond: perSecond, metric.Percent: percentage, metric.Bytes: byteSize,
 }
 
 // vocabularyOf quotes a custom metric's name, which is the user's text.
-func vocabularyOf(metric string, quote quoter) vocabulary {
-	if known, ok := vocabularies[metric]; ok {
-		return known
+func vocabularyOf(name string, quote quoter) vocabulary {
+	def, known := metric.Find(name)
+	if !known {
+		def.Label = quote(name)
 	}
-	return vocabulary{quote(metric), "higher", "lower", plainNumber}
+	if def.Amount {
+		return vocabulary{def.Label, "more", "less", unitFormats[def.Unit]}
+	}
+	return vocabulary{def.Label, "higher", "lower", unitFormats[def.Unit]}
 }
 
 // metricLabel names a metric at the start of a line or a cell.
-func metricLabel(metric string, quote quoter) string {
-	if known, ok := vocabularies[metric]; ok && !timeFields[metric] {
-		return capitalised(known.noun)
+func metricLabel(name string, quote quoter) string {
+	if def, known := metric.Find(name); known && !isLogTime(name) {
+		return capitalised(def.Label)
 	}
-	return quote(metric)
+	return quote(name)
+}
+
+// isLogTime reports whether a metric is a log's field that holds a time. Tables name those as the log does.
+func isLogTime(name string) bool {
+	def, _ := metric.Find(name)
+	return def.Unit == metric.Seconds
 }
 
 // Figure formats a metric's value with its unit, such as "1.58 ms" or "256 MiB".
-func Figure(metric string, value float64) string {
-	return vocabularyOf(metric, bare).format(value)
+func Figure(name string, value float64) string {
+	return vocabularyOf(name, bare).format(value)
 }
 
 // significant keeps that many digits, all of the whole part, and no trailing zeros.

@@ -1,28 +1,33 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/compare"
+	"gitlab.com/cperf/cperf/tools/internal/evidence"
 )
 
 // Headline states a verdict in one line of plain text. It leads with the worst
 // news, and mentions every other kind of outcome that the lead would hide.
-func Headline(v *artifact.Verdict) string { return headline(v, bare) }
+func Headline(v *artifact.Verdict) string { return headline(v, bare, sentence) }
+
+func sentence(text string) string { return singleLine(text, maxSentenceRunes) }
 
 // remark is one kind of news, worded to open the headline or to follow in it.
 type remark struct{ opening, following string }
 
-func headline(v *artifact.Verdict, quote quoter) string {
+// headline quotes names with quote, and sentences that may hold names with quoteText.
+func headline(v *artifact.Verdict, quote, quoteText quoter) string {
 	line := "The component"
 	if v.Component != "" {
 		line = quote(v.Component)
 	}
 	remarks := slices.Concat(
-		regressionRemark(v, quote), limitRemark(v, quote), unmeasuredRemark(v),
+		regressionRemark(v, quote), limitRemark(v, quote), unmeasuredRemark(v, quoteText), questionRemark(v, quoteText),
 		comparisonRemarks(v, quote), uncomparedRemark(v),
 	)
 	if len(remarks) == 0 {
@@ -38,23 +43,37 @@ func headline(v *artifact.Verdict, quote quoter) string {
 }
 
 func regressionRemark(v *artifact.Verdict, quote quoter) []remark {
-	worse := changesOf(v.Findings, judged(artifact.Regressed))
-	if len(worse) == 0 {
+	text := leadingChange(v, artifact.Regressed, quote)
+	if text == "" {
 		return nil
 	}
 	word := "regressed"
 	if v.Accepted {
 		word += " (accepted)"
 	}
-	return []remark{{opening: word + ": " + leadingChange(worse, quote)}}
+	return []remark{{opening: word + ": " + text}}
 }
 
-func leadingChange(changes []change, quote quoter) string {
-	text := changes[0].phrase(quote) + " in " + quote(changes[0].Test)
-	if len(changes) > 1 {
-		text += ", and " + counted(len(changes)-1, "other finding")
+// leadingChange words the proven changes in one direction, or returns "" without any.
+func leadingChange(v *artifact.Verdict, outcome artifact.Outcome, quote quoter) string {
+	lead, found := leading(outcome, v.AllFindings())
+	if !found {
+		return ""
+	}
+	text := lead.phrase(quote) + lead.where(quote, true)
+	if others := len(changesOf(listedFindings(v), judged(outcome))) - 1; others > 0 {
+		text += ", and " + counted(others, "other finding")
 	}
 	return text
+}
+
+// listedFindings leaves out the findings of a test's only request name that repeat the test's own.
+func listedFindings(v *artifact.Verdict) []artifact.Finding {
+	return slices.DeleteFunc(v.AllFindings(), func(f artifact.Finding) bool {
+		return f.Request != "" && slices.ContainsFunc(v.Findings, func(whole artifact.Finding) bool {
+			return whole.Test == f.Test && whole.Metric == f.Metric && whole.Base == f.Base && whole.Head == f.Head
+		})
+	})
 }
 
 func limitRemark(v *artifact.Verdict, quote quoter) []remark {
@@ -62,6 +81,10 @@ func limitRemark(v *artifact.Verdict, quote quoter) []remark {
 		return nil
 	}
 	first, count := v.BrokenLimits[0], counted(len(v.BrokenLimits), "limit")
+	if first.Source == evidence.Source {
+		text := "fails a check that base passes: " + quote(first.Expression) + " in " + quote(first.Test)
+		return []remark{{text, "it " + text}}
+	}
 	joint := ": "
 	if len(v.BrokenLimits) > 1 {
 		joint = ", among them "
@@ -72,19 +95,36 @@ func limitRemark(v *artifact.Verdict, quote quoter) []remark {
 	}}
 }
 
-func unmeasuredRemark(v *artifact.Verdict) []remark {
-	missing := testsJudged(v, artifact.NotMeasured)
+func unmeasuredRemark(v *artifact.Verdict, quoteText quoter) []remark {
+	missing, why := testsJudged(v, artifact.NotMeasured), ""
+	// The cause comes before the remedy and any quoted log.
+	if line, _, _ := strings.Cut(strings.TrimSpace(v.Reason), "\n"); line != "" {
+		cause, _, _ := strings.Cut(line, "; ")
+		why = ": " + quoteText(singleLine(strings.TrimSuffix(cause, ":"), maxCauseRunes))
+	}
 	switch {
 	case missing > 0 && missing == testsWithoutStore(v):
 		text := "could not be judged in " + counted(missing, "test") + ": the baseline could not be read"
 		return []remark{{text, counted(missing, "test") + " not judged, as the baseline could not be read"}}
 	case missing == len(v.Tests) && v.Verdict == artifact.NotMeasured:
-		return []remark{{"was not measured", "the run was not completed"}}
+		return []remark{{"was not measured" + why, "not measured" + why}}
 	case v.Verdict == artifact.NotMeasured:
-		return []remark{{"was not measured in full: the run was not completed", "the run was not completed"}}
+		return []remark{{"was not measured in full" + why, "the run was not completed"}}
 	case missing > 0:
 		share := fmt.Sprintf("%d of %d tests", missing, len(v.Tests))
-		return []remark{{"was not measured in " + share, share + " not measured"}}
+		return []remark{{"was not measured in " + share + why, share + " not measured"}}
+	}
+	return nil
+}
+
+const maxCauseRunes = 160
+
+func questionRemark(v *artifact.Verdict, quoteText quoter) []remark {
+	for _, test := range v.Tests {
+		if len(test.Questions) > 0 {
+			text := quoteText(singleLine(test.Questions[0], maxCauseRunes))
+			return []remark{{"needs a look: " + text, text}}
+		}
 	}
 	return nil
 }
@@ -92,22 +132,44 @@ func unmeasuredRemark(v *artifact.Verdict) []remark {
 // comparisonRemarks puts an unproven slowdown before a proven improvement.
 func comparisonRemarks(v *artifact.Verdict, quote quoter) []remark {
 	var remarks []remark
-	if better := changesOf(v.Findings, judged(artifact.Improved)); len(better) > 0 {
-		remarks = append(remarks, remark{"improved: " + leadingChange(better, quote), counted(len(better), "finding") + " improved"})
+	if text := leadingChange(v, artifact.Improved, quote); text != "" {
+		remarks = append(remarks, remark{"improved: " + text, counted(len(changesOf(listedFindings(v), judged(artifact.Improved))), "finding") + " improved"})
 	}
-	open := changesOf(v.Findings, judged(artifact.Inconclusive))
-	undecided := testsJudged(v, artifact.Inconclusive)
-	switch {
-	case v.Verdict != artifact.Regressed && slices.ContainsFunc(open, change.suspect):
-		text := doubt(open, quote, true)
+	// A test with a question of its own has had its remark.
+	open := slices.DeleteFunc(slices.Clone(v.Tests), func(t artifact.TestVerdict) bool { return !compare.Open(t) || len(t.Questions) > 0 })
+	switch findings := v.AllFindings(); {
+	case v.Verdict != artifact.Regressed && v.Verdict != artifact.NotMeasured && slices.ContainsFunc(findings, compare.Suspect):
+		text := inconclusiveText(findings, quote, true)
 		remarks = slices.Insert(remarks, 0, remark{"may have slowed (inconclusive): " + text, text})
-	case undecided > 0:
-		remarks = append(remarks, remark{"is inconclusive: " + doubt(open, quote, true), counted(undecided, "test") + " inconclusive"})
+	case len(open) > 0:
+		findings = slices.DeleteFunc(findings, func(f artifact.Finding) bool {
+			return !slices.ContainsFunc(open, func(t artifact.TestVerdict) bool { return t.Name == f.Test })
+		})
+		remarks = append(remarks, remark{"is inconclusive: " + inconclusiveText(findings, quote, true), counted(len(open), "test") + " inconclusive"})
 	}
-	if same := testsJudged(v, artifact.Unchanged); same > 0 {
-		remarks = append(remarks, remark{opening: "is unchanged: no slowdown past any margin in " + counted(same, "test")})
+	return append(remarks, boundRemark(v)...)
+}
+
+// boundRemark is for the tests in which no slowdown was found.
+func boundRemark(v *artifact.Verdict) []remark {
+	word, tests, bound, bounded := "is unchanged", 0, 1.0, true
+	for _, test := range v.Tests {
+		if test.Verdict == artifact.Inconclusive && test.BoundPct != nil {
+			word = "passed"
+		} else if test.Verdict != artifact.Unchanged {
+			continue
+		}
+		if tests, bounded = tests+1, bounded && test.BoundPct != nil; bounded {
+			bound = max(bound, math.Ceil(*test.BoundPct))
+		}
 	}
-	return remarks
+	switch {
+	case tests == 0:
+		return nil
+	case bounded:
+		return []remark{{opening: fmt.Sprintf("%s. No slowdown above %.0f%% in %s", word, bound, counted(tests, "test"))}}
+	}
+	return []remark{{opening: word + ": no slowdown past any margin in " + counted(tests, "test")}}
 }
 
 func uncomparedRemark(v *artifact.Verdict) []remark {
@@ -115,45 +177,35 @@ func uncomparedRemark(v *artifact.Verdict) []remark {
 	if alone == 0 {
 		return nil
 	}
-	kept := remark{opening: "kept its limits in " + counted(alone, "test") + "; no baseline to compare with"}
+	passed := remark{opening: "passed all limits in " + counted(alone, "test") + "; no baseline to compare with"}
 	if len(v.Findings) > 0 {
-		kept.following = counted(alone, "test") + " not compared"
+		passed.following = counted(alone, "test") + " not compared"
 	}
-	return []remark{kept}
+	return []remark{passed}
 }
 
-// doubt words inconclusive changes. Of their bounds it quotes the loosest, so
-// that the sentence flatters none of them.
-func doubt(open []change, quote quoter, nameTest bool) string {
-	if len(open) == 0 {
-		return "too few rounds to tell"
+// inconclusiveText words what some findings leave open.
+func inconclusiveText(findings []artifact.Finding, quote quoter, nameTest bool) string {
+	c, found := leading(artifact.Inconclusive, findings)
+	noun, where := vocabularyOf(c.Metric, quote).noun, c.where(quote, nameTest)
+	switch {
+	case !found:
+		return "not every metric could be compared"
+	case c.suspect() && compare.AmountsOf(c.Finding).ExcludesZero():
+		return c.phrase(quote) + where + "; the true change may be over the margin"
+	case c.suspect():
+		return c.phrase(quote) + where + ", which could be noise"
+	case c.rulesOut == nil && c.Evidence == artifact.EvidenceHistory:
+		return "the stored runs cannot judge " + noun + where
+	case c.rulesOut == nil:
+		return "too few rounds to judge " + noun + where
 	}
-	where := func(c change) string {
-		if nameTest {
-			return " in " + quote(c.Test)
-		}
-		return ""
-	}
-	if i := slices.IndexFunc(open, change.suspect); i >= 0 {
-		if open[i].excludesZero() {
-			return open[i].phrase(quote) + where(open[i]) + " was seen, and may reach its margin"
-		}
-		return open[i].phrase(quote) + where(open[i]) + " was seen but not proven"
-	}
-	loosest := slices.MaxFunc(open, func(a, b change) int { return cmp.Compare(a.looseness(), b.looseness()) })
-	if loosest.rulesOut == nil && loosest.Evidence == artifact.EvidenceHistory {
-		return "the stored runs cannot judge " + vocabularyOf(loosest.Metric, quote).noun + where(loosest)
-	}
-	if loosest.rulesOut == nil {
-		return "too few rounds to judge " + vocabularyOf(loosest.Metric, quote).noun + where(loosest)
-	}
-	return "no slowdown found; " + loosest.bound(quote) + where(loosest)
+	return "no slowdown found; " + c.bound(quote) + where
 }
 
-// testDoubt words one inconclusive test.
-func testDoubt(v *artifact.Verdict, test string, quote quoter) string {
-	open := changesOf(v.Findings, func(c change) bool { return c.Test == test && c.Verdict == artifact.Inconclusive })
-	return doubt(open, quote, false)
+// openText words one inconclusive test.
+func openText(v *artifact.Verdict, test string, quote quoter) string {
+	return inconclusiveText(slices.DeleteFunc(v.AllFindings(), func(f artifact.Finding) bool { return f.Test != test }), quote, false)
 }
 
 func testsJudged(v *artifact.Verdict, outcome artifact.Outcome) int {
@@ -179,7 +231,7 @@ func moodOf(v *artifact.Verdict) mood {
 	switch {
 	case !v.Passed:
 		return moodBad
-	case v.Accepted, testsJudged(v, artifact.Inconclusive) > 0, len(changesOf(v.Findings, change.suspect)) > 0:
+	case !compare.Green(v):
 		return moodUnsure
 	}
 	return moodGood

@@ -46,7 +46,7 @@ func IssueDescription(p Publication, d artifact.Degradation) string {
 	blocks := []string{
 		fmt.Sprintf("The test %s degraded in %s: **%s** against %s, the last good version.",
 			codeSpan(d.Test), codeSpan(d.Since.New), sizeIn(d.Since, d.Test, codeSpan), codeSpan(d.LastGood())),
-		p.mentions(d.Test), "## Evidence", evidence(d.Since, d.Test),
+		p.mentions(d.Test), "## Evidence", evidenceTable(d.Since, d.Test),
 	}
 	for _, step := range d.Worsened {
 		blocks = append(blocks, worsenedText(step, d.Test))
@@ -68,7 +68,7 @@ func WorsenedNote(p Publication, step *artifact.Pair, test string) string {
 func worsenedText(step *artifact.Pair, test string) string {
 	return paragraphs(
 		fmt.Sprintf("The test degraded again in %s: **%s** against %s.", codeSpan(step.New), sizeIn(step, test, codeSpan), codeSpan(step.Old)),
-		evidence(step, test))
+		evidenceTable(step, test))
 }
 
 // RecoveryNote returns the comment for a pair that shows a test back at its earlier level.
@@ -76,7 +76,7 @@ func RecoveryNote(p Publication, recovery *artifact.Pair, test string) string {
 	return paragraphs(
 		fmt.Sprintf("The test %s has recovered: in %s, what degraded is back at the level of %s. **Upgrade to %[2]s.**",
 			codeSpan(test), codeSpan(recovery.New), codeSpan(recovery.Old)),
-		evidence(recovery, test), p.sourcesText())
+		evidenceTable(recovery, test), p.sourcesText())
 }
 
 func (p Publication) mentions(test string) string {
@@ -92,9 +92,9 @@ func (p Publication) mentions(test string) string {
 	return "Stakeholders: " + strings.Join(names, " ")
 }
 
-func evidence(pair *artifact.Pair, test string) string {
+func evidenceTable(pair *artifact.Pair, test string) string {
 	var rows [][]string
-	for _, c := range changesOf(pair.Findings, ofTest(test)) {
+	for _, c := range changesOf(pair.FindingsOf(test), anyChange) {
 		rows = append(rows, c.cells(codeSpan)[1:])
 	}
 	method := "Both versions ran on one machine"

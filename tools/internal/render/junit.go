@@ -85,13 +85,16 @@ func junitCaseOf(v *artifact.Verdict, test artifact.TestVerdict) junitCase {
 	if test.Evidence == artifact.EvidenceHistory {
 		output = append(output, "evidence: history, which is weaker than paired rounds")
 	}
-	for _, c := range changesOf(v.Findings, ofTest(test.Name)) {
+	for _, c := range changesOf(listedFindings(v), func(c change) bool { return c.Test == test.Name && c.shown() }) {
 		line := fmt.Sprintf("%s: %s, from %s to %s (interval %s)",
-			outcomeWords(c.Verdict), c.phrase(bare), Figure(c.Metric, c.Base), Figure(c.Metric, c.Head), c.interval())
+			outcomeWords(c.Verdict), Change(c.Finding), Figure(c.Metric, c.Base), Figure(c.Metric, c.Head), c.interval())
 		output = append(output, line)
 		if c.Verdict == artifact.Regressed && !v.Accepted {
 			faults = append(faults, line)
 		}
+	}
+	for _, question := range test.Questions {
+		output = append(output, sentence(question))
 	}
 	result := junitCase{Name: bare(test.Name), Seconds: test.WallS, Output: strings.Join(output, "\n")}
 	switch {

@@ -14,7 +14,7 @@ import (
 // verdict and the links go last. No line starts with a slash, and all users'
 // text that Markdown or GitLab could act on is code.
 func Note(v *artifact.Verdict, maxBytes int) string {
-	title := "#### " + moodIcons[moodOf(v)] + " " + headline(v, codeSpan)
+	title := "#### " + moodIcons[moodOf(v)] + " " + headline(v, codeSpan, prose)
 	links := noteLinks(v)
 	parts := noteParts(v)
 	note := assemble(title, parts, links)

@@ -13,7 +13,7 @@ func noteParts(v *artifact.Verdict) []notePart {
 	return []notePart{
 		logPart(cause, "", v.Reason), changedPart(v), limitsPart(v), contextPart(v), caveatsPart(v), resultsPart(v),
 		logPart(detail, "Why base could not start", baseOf(v).Failure),
-		findingsPart(v), trendPart(v), moversPart(v), checksPart(v), resourcesPart(v), warningsPart(v), methodPart(v),
+		findingsPart(v), requestsPart(v), trendPart(v), moversPart(v), checksPart(v), resourcesPart(v), warningsPart(v), methodPart(v),
 	}
 }
 
@@ -29,17 +29,23 @@ func logPart(rank importance, summary, text string) notePart {
 
 // changedPart shows unproven slowdowns only where they are the worst news.
 func changedPart(v *artifact.Verdict) notePart {
-	worse := changesOf(v.Findings, judged(artifact.Regressed))
+	findings := listedFindings(v)
+	worse := changesOf(findings, judged(artifact.Regressed))
 	if len(worse) == 0 {
-		worse = changesOf(v.Findings, change.suspect)
+		worse = changesOf(findings, change.suspect)
 	}
-	changes := append(worse, changesOf(v.Findings, judged(artifact.Improved))...)
+	changes := append(worse, changesOf(findings, judged(artifact.Improved))...)
 	return openPart(cause, markdownHeader(changeColumns...), changeRows(changes))
 }
 
 func findingsPart(v *artifact.Verdict) notePart {
 	summary := fmt.Sprintf("All findings (%d)", len(v.Findings))
 	return foldedPart(detail, summary, markdownHeader(changeColumns...), changeRows(changesOf(v.Findings, anyChange)))
+}
+
+func requestsPart(v *artifact.Verdict) notePart {
+	changes := changesOf(listedFindings(v), func(c change) bool { return c.Request != "" })
+	return foldedPart(detail, fmt.Sprintf("Each endpoint (%d findings)", len(changes)), markdownHeader(changeColumns...), changeRows(changes))
 }
 
 func changeRows(changes []change) []string {
@@ -83,6 +89,8 @@ func contextPart(v *artifact.Verdict) notePart {
 
 func acceptAdvice(v *artifact.Verdict, quote quoter) string {
 	switch {
+	case v.Accepted && v.Verdict != artifact.Regressed:
+		return "The label " + quote(v.AcceptLabel) + " lets this pass without a comparison."
 	case v.Accepted:
 		return "The label " + quote(v.AcceptLabel) + " accepts this regression."
 	case v.Verdict == artifact.Regressed && v.AcceptLabel != "" && v.MergeRequest != 0:
@@ -101,7 +109,11 @@ func caveatsPart(v *artifact.Verdict) notePart {
 	}
 	for _, test := range v.Tests {
 		name := "- " + codeSpan(test.Name)
+		for _, text := range slices.Concat(test.Questions, loadLines(test)) {
+			items = append(items, name+": "+fullStop(prose(text)))
+		}
 		switch {
+		case test.Verdict == artifact.Inconclusive && (test.BoundPct != nil || len(test.Questions) > 0) && test.Reason == "":
 		case test.Verdict == artifact.Inconclusive && test.Reason != "":
 			items = append(items, name+" is inconclusive: "+fullStop(prose(test.Reason)))
 		case test.Verdict == artifact.Inconclusive && v.Verdict == artifact.Inconclusive && len(v.Tests) == 1 && v.Passed:
@@ -110,7 +122,7 @@ func caveatsPart(v *artifact.Verdict) notePart {
 				items = append(items, name+": "+fullStop(prose(test.Advice)))
 			}
 		case test.Verdict == artifact.Inconclusive:
-			item := name + " is inconclusive: " + testDoubt(v, test.Name, codeSpan) + "."
+			item := name + " is inconclusive: " + openText(v, test.Name, codeSpan) + "."
 			if test.Advice != "" {
 				item += " " + fullStop(prose(test.Advice))
 			}
@@ -128,6 +140,14 @@ func caveatsPart(v *artifact.Verdict) notePart {
 	return openPart(caveat, "", items)
 }
 
+// loadLines says what load a comparison used, and what else to know of how it ran.
+func loadLines(test artifact.TestVerdict) []string {
+	if test.Load == "" {
+		return test.Notes
+	}
+	return append([]string{"load: " + test.Load}, test.Notes...)
+}
+
 func resultsPart(v *artifact.Verdict) notePart {
 	var rows []string
 	for _, r := range v.Rows {
@@ -143,6 +163,9 @@ func resultsPart(v *artifact.Verdict) notePart {
 }
 
 func moversPart(v *artifact.Verdict) notePart {
+	if len(v.RequestFindings) > 0 {
+		return notePart{} // the endpoints' findings say more
+	}
 	var rows []string
 	for _, test := range v.Tests {
 		for _, m := range test.Movers {
@@ -191,7 +214,7 @@ func warningsPart(v *artifact.Verdict) notePart {
 }
 
 const methodSummary = "A metric has regressed or improved when its interval excludes zero and the change reaches its margin. " +
-	"It is unchanged when a worsening as large as the margin is ruled out, and inconclusive otherwise."
+	"It is unchanged when a worsening as large as the margin is ruled out with 95% confidence, and inconclusive otherwise."
 
 func methodPart(v *artifact.Verdict) notePart {
 	var before string

@@ -8,41 +8,33 @@ import (
 	"unicode"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/metric"
 )
 
 // OpenMetrics returns the lines of GitLab's metrics report: the main figures of
 // each test. GitLab shows every difference in the text, so they are rounded.
 func OpenMetrics(component string, tests []*artifact.Test) string {
 	var out strings.Builder
-	for _, figure := range reportedFigures {
-		for _, test := range tests {
-			if value := figure.of(test); value != nil {
-				writeSample(&out, figure.name, component, test.Name, *value)
+	figures := make([]artifact.Figures, len(tests))
+	for i, test := range tests {
+		if figures[i] = test.Figures(); test.SuccessRate != nil {
+			figures[i][successRate] = *test.SuccessRate
+		}
+	}
+	for _, name := range reportedFigures {
+		for i, test := range tests {
+			if value, ok := figures[i][name]; ok {
+				writeSample(&out, name, component, test.Name, value)
 			}
 		}
 	}
 	return out.String()
 }
 
-var reportedFigures = []struct {
-	name string
-	of   func(*artifact.Test) *float64
-}{
-	{artifact.MetricRPS, func(t *artifact.Test) *float64 { return t.RPS }},
-	{"success_rate", func(t *artifact.Test) *float64 { return t.SuccessRate }},
-	{artifact.MetricTTFBMed, func(t *artifact.Test) *float64 { return statsOrNone(t.TTFB).Med }},
-	{artifact.MetricTTFBP90, func(t *artifact.Test) *float64 { return statsOrNone(t.TTFB).P90 }},
-	{artifact.MetricDurationMed, func(t *artifact.Test) *float64 { return statsOrNone(t.Duration).Med }},
-	{artifact.MetricDurationP90, func(t *artifact.Test) *float64 { return statsOrNone(t.Duration).P90 }},
-	{artifact.MetricCPU, func(t *artifact.Test) *float64 { return t.CPUMsPerRequest }},
-	{artifact.MetricMemory, func(t *artifact.Test) *float64 { return t.MemoryPeakBytes }},
-}
+const successRate = "success_rate"
 
-func statsOrNone(stats *artifact.Stats) artifact.Stats {
-	if stats == nil {
-		return artifact.Stats{}
-	}
-	return *stats
+var reportedFigures = []string{
+	metric.RPS, successRate, metric.TTFBMed, metric.TTFBP90, metric.DurationMed, metric.DurationP90, metric.CPU, metric.Memory,
 }
 
 func writeSample(w io.Writer, name, component, test string, value float64) {

@@ -84,7 +84,7 @@ func (p Publication) gainsText() string {
 	var newest, earlier []gain
 	for _, step := range p.Chain() {
 		for _, test := range step.Tests {
-			switch c, _ := telling(step, test.Name); {
+			switch c, _ := leadingFinding(step, test.Name); {
 			case c.Verdict != artifact.Improved:
 			case step.New == p.Versions[len(p.Versions)-1].Name:
 				newest = append(newest, gain{c, step})

@@ -104,21 +104,11 @@ func (p Publication) testNames() []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// telling returns the finding that stands for a test in a pair: the first that
-// regressed, else the first that improved, else the first that is in doubt.
-func telling(pair *artifact.Pair, test string) (change, bool) {
-	findings := pair.FindingsOf(test)
-	order := []artifact.Outcome{artifact.Regressed, artifact.Improved, artifact.Unchanged}
-	if testIn(pair, test).Verdict == artifact.Inconclusive {
-		order[2] = artifact.Inconclusive
-	}
-	for _, outcome := range order {
-		if found := changesOf(findings, judged(outcome)); len(found) > 0 {
-			return found[0], true
-		}
-	}
-	if len(findings) == 0 {
-		return change{}, false
+// leadingFinding returns the finding that stands for a test's verdict in a pair.
+func leadingFinding(pair *artifact.Pair, test string) (change, bool) {
+	findings := slices.DeleteFunc(slices.Concat(pair.Findings, pair.RequestFindings), func(f artifact.Finding) bool { return f.Test != test })
+	if c, found := leading(testIn(pair, test).Verdict, findings); found || len(findings) == 0 {
+		return c, found
 	}
 	return changeOf(findings[0]), true
 }
@@ -133,11 +123,11 @@ func testIn(pair *artifact.Pair, name string) artifact.TestVerdict {
 
 // sizeIn gives "25% more CPU per request (+21.0% to +29.1%)".
 func sizeIn(pair *artifact.Pair, test string, quote quoter) string {
-	c, _ := telling(pair, test)
+	c, _ := leadingFinding(pair, test)
 	if c.interval() == noFigure {
-		return c.phrase(quote)
+		return c.phrase(quote) + c.where(quote, false)
 	}
-	return c.phrase(quote) + " (" + c.interval() + ")"
+	return c.phrase(quote) + c.where(quote, false) + " (" + c.interval() + ")"
 }
 
 var degradationColumns = []string{"Test", "Last good", "Since", "Size", "Status"}
@@ -188,7 +178,7 @@ func (p Publication) heatCell(test string, version artifact.Release, quote quote
 	case slices.Contains(step.Removed, test):
 		return heatCell{Text: "removed"}
 	}
-	c, ok := telling(step, test)
+	c, ok := leadingFinding(step, test)
 	if !ok {
 		return heatCell{Text: noFigure, Description: singleLine(cmp.Or(testIn(step, test).Reason, step.Reason, "Not measured"), maxSentenceRunes)}
 	}

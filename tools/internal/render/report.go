@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/compare"
 	"gitlab.com/cperf/cperf/tools/internal/render/chart"
 )
 
@@ -200,8 +201,16 @@ func sectionOf(results *artifact.Results, v *artifact.Verdict, test artifact.Tes
 	case test.Verdict == artifact.Regressed && v.Accepted:
 		section.Mood, section.Outcome = moodUnsure, section.Outcome+", accepted"
 	}
-	if test.Verdict == artifact.Inconclusive {
-		section.Doubt = capitalised(testDoubt(v, test.Name, bare)) + ". " + test.Advice
+	if section.Mood != moodBad && !v.Accepted {
+		if section.Mood = moodGood; compare.Open(test) {
+			section.Mood = moodUnsure
+		}
+	}
+	if test.Verdict == artifact.Inconclusive && len(test.Questions) == 0 {
+		section.Doubt = capitalised(openText(v, test.Name, bare)) + ". " + test.Advice
+	}
+	for _, text := range slices.Concat(test.Questions, loadLines(test)) {
+		section.Statements = append(section.Statements, fullStop(sentence(text)))
 	}
 	s := sides{head: results.Find(test.Name, artifact.Head)}
 	if s.head == nil {
@@ -216,7 +225,7 @@ func sectionOf(results *artifact.Results, v *artifact.Verdict, test artifact.Tes
 	for _, c := range changes {
 		section.Statements = append(section.Statements, timeStatements([]artifact.Finding{c.Finding})...)
 	}
-	section.Findings = findingsGrid(changes)
+	section.Findings = findingsGrid(changesOf(listedFindings(v), func(c change) bool { return c.Test == test.Name && c.shown() }))
 	section.Latency = latencyPanels(s)
 	section.Steps = stepsOf(s)
 	section.Rounds = roundPanels(s, changes)

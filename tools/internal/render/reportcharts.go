@@ -43,11 +43,16 @@ func (c change) strip() (chart.Interval, bool) {
 	if c.low == nil || c.high == nil || c.margin == nil || *c.margin <= 0 {
 		return chart.Interval{}, false
 	}
+	low, high := *c.low, *c.high
+	if c.Verdict == artifact.Unchanged && c.rulesOut != nil {
+		halfWidth := *c.rulesOut - c.worsening()
+		low, high = c.estimate-halfWidth, c.estimate+halfWidth
+	}
 	return chart.Interval{
 		Description:    c.interval() + ", against a margin of " + c.unit.size(*c.margin),
 		Estimate:       c.estimate / *c.margin,
-		Low:            *c.low / *c.margin,
-		High:           *c.high / *c.margin,
+		Low:            low / *c.margin,
+		High:           high / *c.margin,
 		HigherIsBetter: c.HigherIsBetter,
 	}, true
 }

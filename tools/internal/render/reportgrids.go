@@ -171,3 +171,5 @@ func metricsGrid(s sides) grid {
 	}
 	return table
 }
+
+func statsOrNone(stats *artifact.Stats) artifact.Stats { return *cmp.Or(stats, &artifact.Stats{}) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -22,7 +23,7 @@ func Judgement(w io.Writer, v *artifact.Verdict, colour bool) error {
 		return moodColours[m] + text + "\x1b[0m"
 	}
 	var findings, limits, criteria [][]string
-	for _, c := range changesOf(v.Findings, anyChange) {
+	for _, c := range changesOf(listedFindings(v), change.shown) {
 		// Only the last column takes colour, as its width aligns nothing.
 		cells := c.cells(bare)
 		if last := len(cells) - 1; c.Verdict != artifact.Unchanged {
@@ -46,6 +47,12 @@ func Judgement(w io.Writer, v *artifact.Verdict, colour bool) error {
 	tabulate(out, limitColumns, limits)
 	tabulate(out, criterionColumns, criteria)
 	for _, test := range v.Tests {
+		for i, text := range slices.Concat(test.Questions, loadLines(test)) {
+			if i == 0 {
+				fmt.Fprintln(out)
+			}
+			fmt.Fprintf(out, "%s: %s\n", bare(test.Name), sentence(text))
+		}
 		if text := cmp.Or(test.Reason, test.Advice); test.Verdict == artifact.Inconclusive && text != "" {
 			fmt.Fprintf(out, "\n%s: %s\n", bare(test.Name), singleLine(text, maxSentenceRunes))
 		}

@@ -94,17 +94,23 @@ func (n *requestNames) total() (all traffic) {
 	return all
 }
 
-func (n *requestNames) describe() []artifact.RequestName {
+// describe lists the names, each under the one that folded gives it, if any.
+func (n *requestNames) describe(folded map[string]string) []artifact.RequestName {
+	joined := newRequestNames()
+	for _, entry := range n.busiestFirst() {
+		joined.get([]byte(cmp.Or(folded[entry.name], entry.name))).value.merge(&entry.value)
+	}
 	var names []artifact.RequestName
 	list := func(name string, t *traffic) {
+		all := t.all()
 		names = append(names, artifact.RequestName{
 			Name: strings.ToValidUTF8(name, ""), Requests: t.requests, SuccessRate: t.successRate(),
-			TTFB: latencyStats(&t.ttfb), Duration: latencyStats(&t.duration),
+			TTFB: latencyStats(&all.ttfb), Duration: latencyStats(&all.duration), Statuses: t.statuses,
 		})
 	}
 	var other traffic
 	other.merge(&n.other)
-	for _, entry := range n.busiestFirst() {
+	for _, entry := range joined.busiestFirst() {
 		if len(names) == listedNames || entry.name == otherName || entry.name == "" {
 			other.merge(&entry.value)
 		} else {

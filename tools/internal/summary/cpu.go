@@ -67,6 +67,26 @@ func (c *cpuTimeline) totalMs() *float64 {
 	return new(milliseconds(c.used[len(c.used)-1] - c.used[0]))
 }
 
+// between is the CPU time from one moment to another, or nil if the readings do
+// not cover them. A window's ends are the latest readings before them, so that its
+// figure does not change with readings that come later.
+func (c *cpuTimeline) between(from, to int64) *float64 {
+	latest := func(moment int64) int {
+		i, _ := slices.BinarySearch(c.times, moment+1)
+		return i - 1
+	}
+	first, last := latest(from), latest(to)
+	if first < 0 || last <= first || !slices.IsSorted(c.used[first:last+1]) {
+		return nil
+	}
+	// An engine that is slow to answer leaves the readings off the ends.
+	covered := float64(c.times[last] - c.times[first])
+	if share := covered / float64(to-from); share < 0.5 || share > 2 {
+		return nil
+	}
+	return new(milliseconds(c.used[last]-c.used[first]) * float64(to-from) / covered)
+}
+
 // perRequestMs is the CPU time that one measured request cost.
 func (c *cpuTimeline) perRequestMs(protocol protocol, requests int64) *float64 {
 	total := c.totalMs()

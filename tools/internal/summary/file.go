@@ -60,7 +60,7 @@ func streamProblem(path string, err error) error {
 func fromStream(source *stream.Source, given map[string][]string) (artifact.Test, error) {
 	script := &artifact.PlanTest{Thresholds: given}
 	m, p := newMeter(script, artifact.Launch{}), newPool(script)
-	m.noRound = true
+	m.bare = true
 	var untyped, submetrics []string
 	p.declared = func(metric *stream.Metric) {
 		if others := without(metric.Thresholds, given[metric.Name]); len(others) > 0 {
@@ -71,13 +71,13 @@ func fromStream(source *stream.Source, given map[string][]string) (artifact.Test
 		}
 		submetrics = append(submetrics, metric.Submetrics...)
 	}
-	err := m.read(source, p)
+	err := source.Samples(m.receiver(0, m.tallyAt, p.receiver()))
 	if errors.Is(err, stream.ErrCutOff) {
 		m.warn("the stream is cut off; the figures cover only what came before the cut")
 	} else if err != nil {
 		return artifact.Test{}, err
 	}
-	m.notMeasured, m.seconds = m.obstacle(err), m.window.seconds(nil)
+	m.notMeasured, m.seconds = m.notMeasuredReason(err), m.window.seconds(nil)
 
 	// k6 makes this sub-metric by itself; any other is there for a threshold.
 	submetrics = slices.DeleteFunc(submetrics, func(name string) bool {
@@ -99,7 +99,7 @@ func fromStream(source *stream.Source, given map[string][]string) (artifact.Test
 		m.warn("requests left out as setup(), teardown() or warm-up: %d", m.unmeasuredRequests)
 	}
 	p.include(m)
-	return p.entry(), nil
+	return p.entry(nil), nil
 }
 
 // allowForWholeSeconds deals with a window that may be a second out.

@@ -101,6 +101,22 @@ func (f *fixture) launch(streams ...*samples) *artifact.Launch {
 	return &f.launches[len(f.launches)-1]
 }
 
+// shorten marks a launch as one in which the fixture's only scenario ran for a shorter time.
+func (f *fixture) shorten(launch *artifact.Launch, length time.Duration) {
+	launch.Scenarios = f.test.Measured()
+	launch.Scenarios[0].Duration = length
+}
+
+// paced adds a launch with a window for each of so many seconds.
+func (f *fixture) paced(s *samples, seconds int) *artifact.Launch {
+	launch := f.launch(s)
+	launch.Paced = true
+	for i := range seconds {
+		launch.Windows = append(launch.Windows, artifact.Window{Round: i + 1, From: at(float64(i)), To: at(float64(i + 1))})
+	}
+	return launch
+}
+
 // resources gives the last launch CPU readings in ms, a second apart from time 0.
 // A negative one is left out.
 func (f *fixture) resources(readings map[string][]float64) {

@@ -47,31 +47,65 @@ func measure(runDir string, plan *artifact.Plan, test *artifact.PlanTest, launch
 	m := newMeter(test, launch)
 	if launch.Resources != "" {
 		var err error
-		if m.services, err = readResources(filepath.Join(runDir, launch.Resources)); err != nil {
+		if m.services, err = readResources(filepath.Join(runDir, launch.Resources), plan.Target.Service); err != nil {
 			m.warnings = append(m.warnings, fmt.Sprintf("CPU and memory are missing: %s: %v", launch.Resources, err))
 		}
 	}
 	var unread error
 	for i, name := range launch.Samples {
-		m.clockOffset = int64(launch.ClockOffset(i))
-		if err := m.readFile(filepath.Join(runDir, name), p); err != nil && unread == nil {
+		if err := m.readFile(filepath.Join(runDir, name), m.receiver(launch.ClockOffset(i), m.tallyAt, p.receiver())); err != nil && unread == nil {
 			unread = fmt.Errorf("k6's samples in %s cannot be used: %w", name, err)
 		}
 	}
-	m.notMeasured = m.obstacle(unread)
-	m.seconds = m.window.seconds(m.completed())
-
-	protocol := mainProtocol(&m.traffic)
-	for _, s := range m.services {
-		m.usage = append(m.usage, s.usage(m, protocol, s.name == plan.Target.Service))
+	m.addUnanswered(p)
+	m.notMeasured = m.notMeasuredReason(unread)
+	if launch.Paced {
+		for _, t := range m.tallies {
+			m.seconds += t.To.Sub(t.From).Seconds()
+			m.usage.add(m.usageIn(t))
+		}
+		return m
 	}
-	if m.window[""] != nil && len(measuredScenarios(test)) < len(test.Scenarios) && launch.Cut == 0 && len(m.window) == 1 {
+
+	m.seconds = m.window.seconds(m.completed())
+	for _, s := range m.services {
+		m.usage = append(m.usage, s.usage(m, mainProtocol(&m.tallies[0].traffic)))
+	}
+	if m.window[""] != nil && len(test.Measured()) < len(test.Scenarios) && launch.Scenarios == nil && len(m.window) == 1 {
 		m.warnings = append(m.warnings, `the warm-up was measured too, as the samples name no scenario; add "scenario" to systemTags`)
 	}
 	return m
 }
 
-func (m *meter) readFile(path string, p *pool) error {
+// addUnanswered records a failure for each request of which k6 wrote no sample,
+// in the round in which it began, or the nearest.
+func (m *meter) addUnanswered(p *pool) {
+	nearest := func(moment int64) *tally {
+		found := newTally(m.test, artifact.Window{}, false)
+		for i, t := range m.tallies {
+			if i == 0 || t.From.UnixNano() <= moment {
+				found = t
+			}
+		}
+		return found
+	}
+	receive := m.receiver(0, nearest, p.receiver())
+	var tags stream.Tags
+	for key, value := range map[string]string{"name": unansweredName, "status": "0", "expected_response": "false"} {
+		tags = append(tags, stream.Tag{Key: []byte(key), Value: []byte(value)})
+	}
+	metrics := []*stream.Metric{{Name: httpReqs, Type: stream.Counter}, {Name: httpFailed, Type: stream.Rate, Index: 1}}
+	for _, began := range m.launch.Unanswered {
+		for _, metric := range metrics {
+			receive(&stream.Sample{Metric: metric, Time: began.UnixNano(), Value: 1, Tags: tags, TagSet: 1})
+		}
+	}
+}
+
+// unansweredName stands for the names that k6 did not tell.
+const unansweredName = "never answered"
+
+func (m *meter) readFile(path string, receive func(*stream.Sample)) error {
 	file, err := open(path)
 	if err != nil {
 		return err
@@ -84,7 +118,7 @@ func (m *meter) readFile(path string, p *pool) error {
 	if source.Format == stream.Empty && len(m.launch.Samples) > 1 {
 		return errors.New("the file is empty, so one load host's share is missing")
 	}
-	return m.read(source, p)
+	return source.Samples(receive)
 }
 
 // open keeps this machine's paths out of errors, which end up in a comment.
@@ -96,8 +130,8 @@ func open(path string) (*os.File, error) {
 	return file, err
 }
 
-// obstacle says why the launch cannot be judged, or nothing if it can.
-func (m *meter) obstacle(unread error) string {
+// notMeasuredReason says why the launch cannot be judged, or nothing if it can.
+func (m *meter) notMeasuredReason(unread error) string {
 	var reason string
 	switch exit := exitReason(m.launch.ExitCode); {
 	case m.launch.Interrupted:
@@ -106,7 +140,7 @@ func (m *meter) obstacle(unread error) string {
 		reason = exit
 	case unread != nil:
 		reason = unread.Error()
-	case !m.worked:
+	case !m.worked && !m.launch.Paced:
 		reason = noWork
 	default:
 		return ""
@@ -119,13 +153,10 @@ func (m *meter) obstacle(unread error) string {
 
 // scenarios returns the measured scenarios as this launch ran them.
 func (m *meter) scenarios() []artifact.Scenario {
-	scenarios := measuredScenarios(m.test)
-	if m.launch.Cut > 0 {
-		for i := range scenarios {
-			scenarios[i].StartTime, scenarios[i].Duration = 0, m.launch.Cut
-		}
+	if m.launch.Scenarios != nil {
+		return m.launch.Scenarios
 	}
-	return scenarios
+	return m.test.Measured()
 }
 
 // completed returns the scenarios if they ran for as long as planned.

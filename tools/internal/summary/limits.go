@@ -40,8 +40,8 @@ func (l *limit) bounds(stat string) bool {
 // judge evaluates the script's thresholds, and then cperf's own.
 func (p *pool) judge(test *artifact.Test) {
 	test.Thresholds = []artifact.Threshold{}
-	for _, l := range p.limits {
-		if l.unmeasured && p.cut {
+	for i, l := range p.limits {
+		if l.unmeasured && p.partial {
 			continue
 		}
 		for _, text := range l.expressions {
@@ -51,6 +51,11 @@ func (p *pool) judge(test *artifact.Test) {
 				test.Thresholds = append(test.Thresholds, artifact.Threshold{Metric: l.key, Expression: text, NoData: true})
 				test.Warnings = append(test.Warnings, fmt.Sprintf("a threshold on %s cannot be evaluated: %v", l.key, err))
 			case p.test.TargetRPS != nil && l.selector.Metric == httpReqs && e.Stat == "rate":
+			case p.partial && needsWholeScript(l, e), p.paced && l.samples == 0 && p.isOneOff(l.selector.Tag("scenario")):
+				test.Warnings = append(test.Warnings, fmt.Sprintf(
+					"the threshold %s on %s was not checked, as it is about the whole script; as_written: true runs that", text, l.key))
+			case p.ownRate != nil && boundsRate(l, e):
+				test.Thresholds = append(test.Thresholds, outcome(l.key, text, e, p.ownRate.limits[i].stat(e.Stat, p.ownRate.seconds)))
 			default:
 				test.Thresholds = append(test.Thresholds, outcome(l.key, text, e, p.value(test, l, e.Stat)))
 			}
@@ -71,19 +76,43 @@ func (p *pool) value(test *artifact.Test, l *limit, stat string) *float64 {
 		return l.stat(stat, p.offSeconds)
 	case neverConnected(test, l.selector.Metric):
 		return nil
-	case !p.cut || stat != "count" || l.metricType != stream.Counter || l.sum == 0:
+	case !p.partial || stat != "count" || l.metricType != stream.Counter:
 		return l.stat(stat, p.seconds)
 	}
-	scenarios := measuredScenarios(p.test)
-	if name := l.selector.Tag("scenario"); name != "" {
-		scenarios = slices.DeleteFunc(scenarios, func(s artifact.Scenario) bool { return s.Name != name })
+	// A count that may not be passed is as strict as it would be over the script.
+	return figure(tidy(l.sum * min(p.scriptShare(test), 1)))
+}
+
+// scriptShare returns how much the whole script does, as a multiple of what was measured.
+func (p *pool) scriptShare(test *artifact.Test) float64 {
+	var counted int64
+	for _, scenario := range p.test.Measured() {
+		if counted += scenario.Iterations; scenario.Iterations == 0 {
+			return scheduled(p.test.Measured()).Seconds() / p.seconds
+		}
 	}
-	whole := scheduled(scenarios)
-	warning := fmt.Sprintf("the count of %s was scaled from %.1f s of rounds to the script's %s", l.key, p.seconds, whole)
-	if !slices.Contains(test.Warnings, warning) {
-		test.Warnings = append(test.Warnings, warning)
-	}
-	return figure(tidy(l.sum / p.seconds * whole.Seconds()))
+	return float64(counted) / max(count(test, iterations), 1)
+}
+
+// needsWholeScript reports a threshold that a shortened run could only fail by
+// being short: a count that must be reached, or a limit on the number of users.
+func needsWholeScript(l *limit, e threshold.Expression) bool {
+	return e.Stat == "count" && !e.Holds(0) || l.selector.Metric == "vus" || l.selector.Metric == "vus_max"
+}
+
+// isOneOff reports a scenario with a count of iterations beside others, whose turn a shortened run may miss.
+func (p *pool) isOneOff(scenario string) bool {
+	measured := p.test.Measured()
+	return len(measured) > 1 && slices.ContainsFunc(measured, func(s artifact.Scenario) bool { return s.Name == scenario && s.Iterations > 0 })
+}
+
+// boundsRate reports a threshold that a lighter load would fail, or pass, by being lighter.
+func boundsRate(l *limit, e threshold.Expression) bool {
+	return l.selector.Metric == droppedIterations || l.metricType == stream.Counter && e.Stat == "rate" && !e.Holds(0)
+}
+
+func (p *pool) requestRate() *float64 {
+	return figure(float64(p.traffic[mainProtocol(&p.traffic)].requests) / p.seconds)
 }
 
 // neverConnected reports whether a metric's zeros stand for replies that never came.
@@ -101,10 +130,14 @@ func (p *pool) judgeExports(test *artifact.Test) {
 			share = *set
 		}
 		e := threshold.Expression{Stat: "rate", Operator: ">=", Limit: *target * share}
-		test.Thresholds = append(test.Thresholds, rule(httpReqs, e, test.RPS, "RPS_THRESHOLD"))
+		rps := test.RPS
+		if p.ownRate != nil {
+			rps = p.ownRate.requestRate()
+		}
+		test.Thresholds = append(test.Thresholds, rule(httpReqs, e, rps, "RPS_THRESHOLD"))
 	}
 	scriptHasOne := slices.ContainsFunc(p.limits, func(l *limit) bool {
-		whole := len(l.selector.Tags) == 0 || l.samples == int64(p.traffic[http].ttfb.Count())
+		whole := len(l.selector.Tags) == 0 || l.samples == int64(p.traffic[http].all().ttfb.Count())
 		return l.selector.Metric == httpWaiting && whole && !l.unmeasured && l.bounds("p(90)")
 	})
 	if limit := p.test.TTFBLimitMs; limit != nil && !scriptHasOne {

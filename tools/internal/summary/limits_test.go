@@ -61,13 +61,21 @@ func TestCPTsExports(t *testing.T) {
 		"http_reqs rate>=2 RPS_THRESHOLD: broken", successHeld)
 }
 
-func TestCutLaunchesScaleCountsAndSkipTheWarmup(t *testing.T) {
+func TestAShortenedRunFailsNoLimitThatNeedsTheWholeScript(t *testing.T) {
 	f := newFixture(t, artifact.Scenario{Name: "warmup", Warmup: true}, arrivals(100, time.Minute))
-	f.test.Thresholds = map[string][]string{httpReqs: {"count==6000"}, "http_reqs{scenario:warmup}": {"count>1"}, "checks{group:::setup}": {"rate>0"}}
-	f.launch(hundred()).Cut = time.Second
-	f.launch(hundred()).Cut = time.Second
-	wantOutcomes(t, f.head(), true, "http_reqs count==6000: held", successHeld)
-	wantWarning(t, f.head(), "scaled from 2.0 s of rounds to the script's 1m0s")
+	f.test.Thresholds = map[string][]string{
+		httpReqs: {"count==6000", "count<50"}, "vus": {"value>10"}, "http_reqs{scenario:warmup}": {"count>1"}, "checks{group:::setup}": {"rate>0"},
+	}
+	f.paced(hundred(), 1)
+	wantOutcomes(t, f.head(), false, "http_reqs count<50: broken", successHeld)
+	wantWarning(t, f.head(), "count==6000 on http_reqs was not checked")
+}
+
+func TestALoopedScriptKeepsItsLimitOnACount(t *testing.T) {
+	f := newFixture(t, artifact.Scenario{Name: "load", Executor: "shared-iterations", Iterations: 10})
+	f.test.Thresholds = map[string][]string{httpReqs: {"count<=10"}}
+	f.paced(hundred(), 1)
+	wantOutcomes(t, f.head(), true, "http_reqs count<=10: held", successHeld)
 }
 
 func TestK6sOwnFailureIsNotLost(t *testing.T) {

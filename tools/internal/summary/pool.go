@@ -2,9 +2,11 @@ package summary
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/k6/stream"
@@ -22,10 +24,18 @@ type pool struct {
 	checks  checkTally
 	metrics map[string]*series
 	limits  []*limit
+	// reached is set by a request to the component. otherHost is the first other host.
+	reached   bool
+	otherHost string
+	// ownRate, if set, is the pool that limits on the rate are tested on.
+	ownRate *pool
 
 	// What follows sums up the launches.
-	seconds, offSeconds    float64
-	cut, aborted, excluded bool
+	seconds, offSeconds float64
+	// paced is set for launches in which cperf chose the load, and partial for any that are not the whole script.
+	paced, partial, aborted, excluded bool
+	worked                            bool
+	unanswered, cutIterations         int64
 	// k6Failed is set when k6 itself found a threshold broken.
 	k6Failed                 bool
 	generatorBusy            []float64
@@ -34,7 +44,7 @@ type pool struct {
 }
 
 func newPool(test *artifact.PlanTest) *pool {
-	p := &pool{test: test, metrics: map[string]*series{}, names: [protocols]*requestNames{newRequestNames(), newRequestNames()}}
+	p := &pool{test: test, metrics: map[string]*series{}, names: [protocols]*requestNames{newRequestNames(), newRequestNames(), newRequestNames()}}
 	for _, key := range slices.Sorted(maps.Keys(test.Thresholds)) {
 		p.addLimit(key, test.Thresholds[key])
 	}
@@ -44,7 +54,7 @@ func newPool(test *artifact.PlanTest) *pool {
 // route is where a metric's samples go.
 type route struct {
 	protocol protocol
-	part     part
+	part     sampleKind
 	check    bool
 	series   []*series
 }
@@ -90,13 +100,30 @@ func (p *pool) receiver() func(*reading) {
 		case route.part != 0:
 			name := r.named[route.protocol]
 			if name == nil || name.gone {
-				name = p.names[route.protocol].get(r.requestName())
+				name = p.names[route.protocol].get([]byte(r.requestName(route.protocol)))
 				r.named[route.protocol] = name
 			}
 			name.weight++
 			name.value.count(r, route.protocol, route.part)
-			name.value.time(r, route.part)
+			name.value.time(r, route.protocol, route.part)
+			if route.part&partRequest != 0 && r.baseURL != "" {
+				p.noteAnswer(r, route.protocol, &name.value)
+			}
 		}
+	}
+}
+
+// noteAnswer keeps who answered a request of a run, and how.
+func (p *pool) noteAnswer(r *reading, protocol protocol, named *traffic) {
+	status := string(r.Tags.Get("status"))
+	if protocol == grpc {
+		status = "grpc " + status
+	}
+	named.addStatus(status, 1)
+	if host := r.Tags.Get(stream.HostTag); len(host) == 0 {
+		p.reached = true
+	} else if p.otherHost == "" {
+		p.otherHost = strings.ToValidUTF8(string(host), "")
 	}
 }
 
@@ -104,7 +131,12 @@ func (p *pool) receiver() func(*reading) {
 func (p *pool) include(m *meter) {
 	p.seconds += m.seconds
 	p.offSeconds += m.offWindow.seconds(nil)
-	p.cut = p.cut || m.launch.Cut > 0
+	p.paced, p.worked = p.paced || m.launch.Paced, p.worked || m.worked && m.seconds > 0
+	p.partial = p.paced || m.launch.Scenarios != nil
+	p.unanswered += int64(len(m.launch.Unanswered))
+	if !m.bare {
+		p.cutIterations += m.launch.CutIterations + max(m.begun-m.ended, 0)
+	}
 	p.aborted = p.aborted || m.aborted()
 	p.excluded = p.excluded || m.excluded
 	p.k6Failed = p.k6Failed || m.launch.ExitCode == exitThresholds
@@ -118,16 +150,26 @@ func (p *pool) include(m *meter) {
 }
 
 // entry returns the figures and thresholds, without a name, rounds or resources.
-func (p *pool) entry() artifact.Test {
+// folded gives request names the ones that they go by.
+func (p *pool) entry(folded map[string]string) artifact.Test {
+	if p.paced && !p.worked && p.notMeasured == "" {
+		if p.notMeasured = noWork; p.unanswered > 0 {
+			p.notMeasured = fmt.Sprintf("%d requests were never answered, and no round could be measured", p.unanswered)
+		} else if p.scriptError != "" {
+			p.notMeasured += "; k6 said: " + p.scriptError
+		}
+	}
 	for protocol, names := range p.names {
 		p.traffic[protocol] = names.total()
 	}
-	scenarios := measuredScenarios(p.test)
+	scenarios := p.test.Measured()
 	test := artifact.Test{
-		FixedRate:   p.test.FixedRate(),
-		Checks:      p.checks.describe(),
-		Metrics:     map[string]artifact.Metric{},
-		NotMeasured: p.notMeasured,
+		FixedRate:     p.paced || p.test.FixedRate(),
+		Unanswered:    p.unanswered,
+		CutIterations: p.cutIterations,
+		Checks:        p.checks.describe(),
+		Metrics:       map[string]artifact.Metric{},
+		NotMeasured:   p.notMeasured,
 	}
 	if p.seconds > 0 {
 		test.MeasuredS = new(p.seconds)
@@ -137,8 +179,13 @@ func (p *pool) entry() artifact.Test {
 			test.Metrics[name] = s.describe(p.seconds)
 		}
 	}
-	p.describeRequests(&test)
-	if dropped := count(&test, droppedIterations); dropped > 0 || test.FixedRate && test.NotMeasured == "" {
+	test.ThrownIterations = int64(count(&test, stream.ThrownIterations))
+	delete(test.Metrics, stream.ThrownIterations)
+	if !p.reached {
+		test.OtherHost = p.otherHost
+	}
+	p.describeRequests(&test, folded)
+	if dropped := count(&test, droppedIterations); dropped > 0 || p.test.FixedRate() && test.NotMeasured == "" {
 		test.DroppedIterations = new(int64(dropped))
 	}
 	rate := iterationRate(scenarios)
@@ -149,21 +196,25 @@ func (p *pool) entry() artifact.Test {
 	return test
 }
 
-func (p *pool) describeRequests(test *artifact.Test) {
+func (p *pool) describeRequests(test *artifact.Test, folded map[string]string) {
 	protocol := mainProtocol(&p.traffic)
 	t := &p.traffic[protocol]
 	if t.requests > 0 {
 		test.Requests, test.RPS = new(t.requests), figure(float64(t.requests)/p.seconds)
-		test.Names = p.names[protocol].describe()
+		test.Names = p.names[protocol].describe(folded)
 	}
 	test.SuccessRate = t.successRate()
-	test.TTFB, test.Duration = latencyStats(&t.ttfb), latencyStats(&t.duration)
+	all := t.all()
+	test.TTFB, test.Duration = latencyStats(&all.ttfb), latencyStats(&all.duration)
+	if t.bad.duration.Count() > 0 {
+		test.SuccessTTFB, test.SuccessDuration = latencyStats(&t.good.ttfb), latencyStats(&t.good.duration)
+	}
 	test.Sketches = map[string][]byte{}
 	if test.TTFB != nil {
-		test.Sketches["ttfb_ms"] = t.ttfb.Encode()
+		test.Sketches["ttfb_ms"] = all.ttfb.Encode()
 	}
 	if test.Duration != nil {
-		test.Sketches["duration_ms"] = t.duration.Encode()
+		test.Sketches["duration_ms"] = all.duration.Encode()
 	}
 }
 

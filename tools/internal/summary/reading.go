@@ -16,18 +16,20 @@ const (
 	httpWaiting       = "http_req_waiting"
 	httpDuration      = "http_req_duration"
 	grpcDuration      = "grpc_req_duration"
+	wsConnecting      = "ws_connecting"
 	checks            = "checks"
 	iterations        = "iterations"
 	iterationDuration = "iteration_duration"
 	droppedIterations = "dropped_iterations"
 )
 
-// protocol indexes what is kept apart for HTTP and for gRPC.
+// protocol indexes what is kept apart for HTTP, gRPC and WebSocket.
 type protocol int
 
 const (
 	http protocol = iota
 	grpc
+	ws
 	protocols
 )
 
@@ -35,7 +37,9 @@ const (
 type reading struct {
 	*stream.Sample
 	*meaning
-	// baseURL is the variant's address, without a final slash.
+	// measured is true for a sample that counts: one of the test, and in a round.
+	measured bool
+	// baseURL is the variant's address, without a final slash. A bare stream has none.
 	baseURL string
 	// recent holds the meanings of the latest sets of tags, by their numbers.
 	recent [128]meaning
@@ -43,13 +47,15 @@ type reading struct {
 
 // meaning is what follows from one set of tags.
 type meaning struct {
-	tagSet   int
-	measured bool
+	tagSet int
+	// inTest is false in setup(), teardown() and the script's warm-up.
+	inTest, burst bool
 	// succeeded holds the outcome that the tags give a request of each protocol.
 	succeeded [protocols]bool
 	// The meter and the pool fill these in when they first need them.
 	scenario *activity
 	named    [protocols]*ranked[traffic]
+	names    [protocols]string
 }
 
 // advance moves on to the next sample of a stream.
@@ -58,29 +64,20 @@ func (r *reading) advance(sample *stream.Sample, test *artifact.PlanTest) {
 	if r.tagSet != sample.TagSet {
 		r.interpret(test)
 	}
+	r.measured = r.inTest
 }
 
 func (r *reading) interpret(test *artifact.PlanTest) {
-	*r.meaning = meaning{tagSet: r.TagSet, measured: !outsideTest(r.Tags.Get("group")) && !isWarmup(test, r.Tags.Get("scenario"))}
+	*r.meaning = meaning{tagSet: r.TagSet, inTest: !outsideTest(r.Tags.Get("group")) && !isWarmup(test, r.Tags.Get("scenario"))}
 	status := r.Tags.Get("status")
 	r.succeeded[grpc] = len(status) == 0 || string(status) == "0"
+	r.succeeded[ws] = len(status) == 0 || string(status) == "101"
+	r.burst = len(r.Tags.Get(stream.BurstTag)) > 0
 	if expected := r.Tags.Get("expected_response"); len(expected) > 0 {
 		r.succeeded[http] = bytes.EqualFold(expected, []byte("true"))
 	} else {
 		r.succeeded[http] = len(status) == 0 || status[0] == '2' || status[0] == '3'
 	}
-}
-
-// requestName leaves out the variant's address, so that variants share their names.
-func (r *reading) requestName() []byte {
-	name := r.Tags.Get("name")
-	if len(name) == 0 {
-		name = r.Tags.Get("url")
-	}
-	if path, ok := r.relative(name); ok {
-		return path
-	}
-	return name
 }
 
 func (r *reading) relative(url []byte) (path []byte, ok bool) {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"maps"
 	"slices"
+	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/bounded"
@@ -14,8 +14,11 @@ import (
 // service is one service's resource samples over a launch.
 type service struct {
 	name       string
+	main       bool
 	cpu        cpuTimeline
 	peakMemory *float64
+	// samples is kept for the windows of a paced launch.
+	samples []artifact.ResourceSample
 	// io holds network bytes in and out, then disk bytes read and written.
 	io [4]counter
 }
@@ -45,28 +48,36 @@ func (c *counter) growth() *float64 {
 }
 
 // readResources returns the services in order of name.
-func readResources(path string) ([]*service, error) {
+func readResources(path, main string) ([]*service, error) {
 	file, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	services := map[string]*service{}
+	var services []*service
 	for decoder := bounded.NewJSONStream(file); ; {
 		var sample artifact.ResourceSample
 		if err := decoder.Decode(&sample); errors.Is(err, io.EOF) {
-			return slices.SortedFunc(maps.Values(services), func(a, b *service) int { return cmp.Compare(a.name, b.name) }), nil
+			return services, nil
 		} else if err != nil {
 			return nil, err
 		}
-		if services[sample.Service] == nil {
-			services[sample.Service] = &service{name: sample.Service, cpu: cpuTimeline{opens: sample.CPUNs != nil}}
-		}
-		services[sample.Service].record(sample)
+		services = withSample(services, sample, main)
 	}
 }
 
+// withSample records a sample, and keeps the services in order of name.
+func withSample(services []*service, sample artifact.ResourceSample, main string) []*service {
+	i, found := slices.BinarySearchFunc(services, sample.Service, func(s *service, name string) int { return cmp.Compare(s.name, name) })
+	if !found {
+		services = slices.Insert(services, i, &service{name: sample.Service, main: sample.Service == main, cpu: cpuTimeline{opens: sample.CPUNs != nil}})
+	}
+	services[i].record(sample)
+	return services
+}
+
 func (s *service) record(sample artifact.ResourceSample) {
+	s.samples = append(s.samples, sample)
 	if s.cpu.closes = sample.CPUNs != nil; s.cpu.closes {
 		s.cpu.record(sample.Time.UnixNano(), *sample.CPUNs)
 	}
@@ -88,18 +99,42 @@ type usage struct {
 	io                       [4]*float64
 }
 
-func (s *service) usage(m *meter, protocol protocol, main bool) usage {
-	u := usage{name: s.name, main: main, sampled: len(s.cpu.times) > 0, peakMemory: s.peakMemory}
+func (s *service) usage(m *meter, protocol protocol) usage {
+	u := usage{name: s.name, main: s.main, sampled: len(s.cpu.times) > 0, peakMemory: s.peakMemory}
 	for i := range s.io {
 		u.io[i] = s.io[i].growth()
 	}
-	requests := m.traffic[protocol].requests
+	requests := m.tallies[0].traffic[protocol].requests
 	if each := s.cpu.perRequestMs(protocol, requests); each != nil {
 		u.cpuMs, u.requests, u.seconds = *each*float64(requests), float64(requests), m.seconds
 	} else if total := s.cpu.totalMs(); total != nil && requests == 0 {
 		u.cpuMs, u.seconds = *total, m.seconds
 	}
 	return u
+}
+
+// usageIn returns what each service used in one window.
+func (m *meter) usageIn(t *tally) (all usages) {
+	_, requests := t.work()
+	for _, s := range m.services {
+		// The readings that mark a window's ends were taken just before them.
+		within := &service{}
+		first, _ := slices.BinarySearchFunc(s.samples, t.From, func(sample artifact.ResourceSample, at time.Time) int { return sample.Time.Compare(at) })
+		for _, sample := range s.samples[max(first-1, 0):] {
+			if !sample.Time.After(t.To) {
+				within.record(sample)
+			}
+		}
+		u := usage{name: s.name, main: s.main, sampled: len(within.cpu.times) > 0, peakMemory: within.peakMemory}
+		for i := range within.io {
+			u.io[i] = within.io[i].growth()
+		}
+		if used := s.cpu.between(t.From.UnixNano(), t.To.UnixNano()); used != nil {
+			u.cpuMs, u.requests, u.seconds = *used, float64(requests), t.To.Sub(t.From).Seconds()
+		}
+		all = append(all, u)
+	}
+	return all
 }
 
 type usages []usage

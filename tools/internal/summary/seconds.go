@@ -60,9 +60,7 @@ func (t *timeline) add(sample *stream.Sample) {
 	s, name := t.secondAt(sample.Time), sample.Metric.Name
 	if protocol, part := partOf(name); part != 0 {
 		s.traffic[protocol].count(r, protocol, part)
-		if r.succeeded[protocol] {
-			s.traffic[protocol].time(r, part)
-		}
+		s.traffic[protocol].time(r, protocol, part)
 	} else if name == "vus" {
 		s.VUs = new(sample.Value)
 	} else if builtin, _ := stream.Builtin(name); builtin == "" {
@@ -93,7 +91,7 @@ func (t *timeline) closeBefore(limit int64) {
 		}
 		s := t.open[index]
 		traffic := &s.traffic[mainProtocol(&s.traffic)]
-		s.Requests, s.TTFB, s.Duration = traffic.requests, latencyStats(&traffic.ttfb), latencyStats(&traffic.duration)
+		s.Requests, s.TTFB, s.Duration = traffic.requests, latencyStats(&traffic.good.ttfb), latencyStats(&traffic.good.duration)
 		s.Failed, _ = traffic.failures()
 		t.deliver(s.Second)
 		delete(t.open, index)

@@ -42,6 +42,10 @@ func (s *series) add(r *reading) {
 	if !r.measured && !s.unmeasured {
 		return
 	}
+	// A burst queues requests as the script never asked for, so its times and checks are not held to limits.
+	if r.burst && s.metricType != stream.Counter && s.selector.Metric != httpFailed {
+		return
+	}
 	for _, tag := range s.selector.Tags {
 		if !matches(r, tag) {
 			return

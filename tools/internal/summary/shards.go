@@ -122,7 +122,7 @@ func absorb(all *artifact.Results, part Part) {
 		kept := &all.Variants[at]
 		kept.Commit, kept.Source = cmp.Or(kept.Commit, variant.Commit), cmp.Or(kept.Source, variant.Source)
 		if kept.Failure == "" && variant.Failure != "" {
-			kept.Failure = fmt.Sprintf("in %s, %s", part.Shard, variant.Failure)
+			kept.Failure, kept.Absent = fmt.Sprintf("in %s, %s", part.Shard, variant.Failure), variant.Absent
 		}
 	}
 }

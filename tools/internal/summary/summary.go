@@ -4,26 +4,21 @@
 // Samples pass through once, in memory that grows neither with their number nor
 // with the number of distinct names. Warm-up, setup() and teardown() are not
 // measured. A figure without data is absent, and a threshold without data has
-// not passed. A round's figures depend on its launch alone, so they are the same
-// to the bit whether Round or Run computed them.
+// not passed. A Feed computes the same rounds while k6 still runs.
 package summary
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
-// Round returns the figures of one launch. If the launch cannot be judged (k6
-// failed, was stopped or measured nothing), the error says why in a phrase for people.
-func Round(runDir string, plan *artifact.Plan, test *artifact.PlanTest, launch artifact.Launch) (artifact.Round, error) {
-	m := measure(runDir, plan, test, launch, nil)
-	if m.notMeasured != "" {
-		return artifact.Round{}, errors.New(m.notMeasured)
-	}
-	return m.round(), nil
+// Launches returns one variant's entry for some launches of a test, as Run would
+// without the other variant's request names.
+func Launches(runDir string, plan *artifact.Plan, test *artifact.PlanTest, launches []artifact.Launch) artifact.Test {
+	s := readSide(runDir, plan, test, launches)
+	return s.entry(plan, nameAll(s.meters, s.names()))
 }
 
 // Run summarizes a folder that load-runner wrote. Only a fault in its run.json is
@@ -70,15 +65,28 @@ func variantsOf(runDir string, run *artifact.Run, test *artifact.PlanTest) []art
 		launches[launch.Variant] = append(launches[launch.Variant], launch)
 	}
 
+	sides := map[string]*side{}
+	var meters []*meter
+	var names []string
+	for variant, own := range launches {
+		sides[variant] = readSide(runDir, &run.Plan, test, own)
+		meters, names = append(meters, sides[variant].meters...), append(names, sides[variant].names()...)
+	}
+	if head := sides[artifact.Head]; head != nil && ran.OwnRate != nil {
+		head.checkRateOn(readSide(runDir, &run.Plan, test, []artifact.Launch{*ran.OwnRate}))
+	}
+	naming := nameAll(meters, names)
+
 	var entries []artifact.Test
 	for _, variant := range append(others, artifact.Head) {
 		entry := artifact.Test{Thresholds: []artifact.Threshold{}, TargetRPS: test.TargetRPS, NotMeasured: notRun(run)}
 		if launches[variant] != nil {
-			entry = pooled(runDir, &run.Plan, test, launches[variant])
+			entry = sides[variant].entry(&run.Plan, naming)
 		}
 		entry.Name, entry.Variant, entry.ScriptHash, entry.Policy = test.Name, variant, test.ScriptHash, test.Policy
 		if variant == artifact.Head {
 			entry.Comparison, entry.Warnings = ran.Comparison, slices.Concat(ran.Warnings, entry.Warnings)
+			entry.NotCompared = ran.NotCompared
 		}
 		entries = append(entries, entry)
 	}
@@ -90,22 +98,4 @@ func notRun(run *artifact.Run) string {
 		return "the run ended before this test was measured"
 	}
 	return "the test was not run"
-}
-
-func pooled(runDir string, plan *artifact.Plan, test *artifact.PlanTest, launches []artifact.Launch) artifact.Test {
-	p := newPool(test)
-	var rounds []artifact.Round
-	var usage usages
-	for _, launch := range launches {
-		m := measure(runDir, plan, test, launch, p)
-		p.include(m)
-		if m.notMeasured == "" {
-			rounds = append(rounds, m.round())
-		}
-		usage.add(m.usage)
-	}
-	entry := p.entry()
-	entry.Rounds = rounds
-	usage.describe(&entry)
-	return entry
 }

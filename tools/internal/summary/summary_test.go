@@ -30,7 +30,7 @@ func TestRatesAreOverTheMeasuredWindow(t *testing.T) {
 	} {
 		f := newFixture(t, c.scenario)
 		if launch := f.launch(c.samples); c.scenario.Duration > 0 {
-			launch.Cut = 2 * time.Second
+			f.shorten(launch, 2*time.Second)
 		}
 		near(t, name, f.head().RPS, c.want, 1e-4)
 	}
@@ -46,13 +46,10 @@ func TestRoundsAreTheSameBetweenLaunchesAndAfterwards(t *testing.T) {
 		s.point("rows", 0.5, 30)
 		s.point("rows", 0.5, 10, "kind=b")
 		launch := f.launch(s)
-		launch.Cut, launch.Variant = time.Second, []string{artifact.Base, artifact.Head}[i%2]
+		f.shorten(launch, time.Second)
+		launch.Variant = []string{artifact.Base, artifact.Head}[i%2]
 		f.resources(map[string][]float64{"app": {50, 250}, "db": {0, 100}})
-		round, err := Round(f.dir, f.plan(), &f.test, *launch)
-		if err != nil {
-			t.Fatal(err)
-		}
-		want = append(want, round)
+		want = append(want, Launches(f.dir, f.plan(), &f.test, f.launches[i:]).Rounds...)
 	}
 	figures := artifact.Figures{
 		"rps": 100, "error_pct": 10, "ttfb_med_ms": 10.1, "ttfb_p90_ms": 10.1, "duration_med_ms": 10.1, "duration_p90_ms": 10.1,
@@ -110,9 +107,8 @@ func TestWhatCannotBeJudgedIsNotMeasured(t *testing.T) {
 		f := newFixture(t)
 		c.change(f.launch(c.samples))
 		head := f.head()
-		_, err := Round(f.dir, f.plan(), &f.test, f.launches[0])
-		if head.Passed || !strings.Contains(head.NotMeasured, want) || head.Rounds != nil || err == nil || err.Error() != head.NotMeasured {
-			t.Errorf("want %q, got %q and %v", want, head.NotMeasured, err)
+		if head.Passed || !strings.Contains(head.NotMeasured, want) || head.Rounds != nil {
+			t.Errorf("want %q, got %q", want, head.NotMeasured)
 		}
 	}
 }
@@ -178,7 +174,7 @@ func TestDoubtsBecomeWarnings(t *testing.T) {
 func TestTheBusiestNamesSurviveAFloodOfOthers(t *testing.T) {
 	f, s := newFixture(t), new(samples)
 	for i := range 4000 {
-		s.request(0, 1, fmt.Sprint("name=", baseURL, "/item/", i))
+		s.request(0, 1, fmt.Sprint("name=item ", i))
 		s.point(checks, 0, float64(min(i, 1)), fmt.Sprint("check=check ", i))
 		if i >= 2000 && i%20 == 0 {
 			s.request(0, 7, "name="+baseURL+"/late")
@@ -192,7 +188,7 @@ func TestTheBusiestNamesSurviveAFloodOfOthers(t *testing.T) {
 		total += name.Requests
 	}
 	first, second, last := head.Names[0], head.Names[1], head.Names[len(head.Names)-1]
-	if len(head.Names) != 101 || total != 4200 || first.Name != "/late" || first.Requests != 100 || second.Name != baseURL+"1/elsewhere" || last.Name != "other" {
+	if len(head.Names) != 101 || total != 4200 || first.Name != "/late" || first.Requests != 100 || second.Name != "localhost/elsewhere" || last.Name != "other" {
 		t.Errorf("%d names with %d requests: %+v, %+v … %+v", len(head.Names), total, first, second, last)
 	}
 	if diff := cmp.Diff(&artifact.Checks{Passes: 3999, Fails: 1, Failing: []artifact.Check{{Name: "check 0", Fails: 1}}}, head.Checks); diff != "" {
@@ -242,8 +238,8 @@ func BenchmarkRoundOf200Requests(b *testing.B) {
 	launch := f.launch(new(samples).steady(0, 200, 0.01, 2, 0))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := Round(f.dir, f.plan(), &f.test, *launch); err != nil {
-			b.Fatal(err)
+		if test := Launches(f.dir, f.plan(), &f.test, []artifact.Launch{*launch}); test.NotMeasured != "" {
+			b.Fatal(test.NotMeasured)
 		}
 	}
 }

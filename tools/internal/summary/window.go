@@ -3,7 +3,6 @@ package summary
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
@@ -67,13 +66,11 @@ func (a *activity) length(s artifact.Scenario) int64 {
 	case s.Executor == artifact.ConstantArrivalRate && s.Rate > 0:
 		interval := int64(float64(time.Second) / s.Rate)
 		return max(int64(s.Duration), min(a.lastIteration-a.start, int64(s.Duration))+interval)
-	case isArrivalRate(s) && s.Duration > 0:
+	case s.ArrivalRate() && s.Duration > 0:
 		return int64(s.Duration)
 	}
 	return max(int64(s.Duration), a.end-a.start)
 }
-
-func isArrivalRate(s artifact.Scenario) bool { return strings.HasSuffix(s.Executor, "-arrival-rate") }
 
 // covered returns the length of the spans' union.
 func covered(spans []span) time.Duration {
@@ -88,11 +85,6 @@ func covered(spans []span) time.Duration {
 		}
 	}
 	return time.Duration(total)
-}
-
-// measuredScenarios returns the script's scenarios without the warm-up.
-func measuredScenarios(test *artifact.PlanTest) []artifact.Scenario {
-	return slices.DeleteFunc(slices.Clone(test.Scenarios), func(s artifact.Scenario) bool { return s.Warmup })
 }
 
 // scheduled returns the time in which the scenarios are meant to run.

@@ -55,7 +55,9 @@ type startup struct {
 
 func (c *composeInstance) start(ctx context.Context, cores []int) (err error) {
 	s := &startup{composeInstance: c, started: map[string]bool{}, watches: map[string]*compose.HealthWatch{}}
-	s.checks = c.healthChecks()
+	if s.checks, err = c.healthChecks(ctx); err != nil {
+		return err
+	}
 	if s.file, err = c.isolate(ctx, cores, slices.Collect(maps.Keys(s.checks))); err != nil {
 		return err
 	}
@@ -80,14 +82,21 @@ func (c *composeInstance) start(ctx context.Context, cores []int) (err error) {
 	return fmt.Errorf("service %q is %w%s", cmp.Or(c.awaited.Service, c.main.Name), err, c.quoteLog(ctx, c.awaited))
 }
 
-func (b *composeBuild) healthChecks() map[string]func() *compose.HealthWatch {
+func (b *composeBuild) healthChecks(ctx context.Context) (map[string]func() *compose.HealthWatch, error) {
 	checks := map[string]func() *compose.HealthWatch{}
 	for _, service := range b.services {
-		if check := service.Health.Over(compose.HealthCheck{}); check.Command(nil) != nil {
-			checks[service.Name] = func() *compose.HealthWatch { return check.Watch(nil, time.Now) }
+		image, err := b.engine.ImageHealth(ctx, b.images[service.Name])
+		if err != nil {
+			return nil, err
+		}
+		check := service.Health.Over(compose.HealthCheck{
+			Test: image.Test, Interval: image.Interval, Timeout: image.Timeout, StartPeriod: image.StartPeriod, Retries: image.Retries,
+		})
+		if check.Command(image.Shell) != nil {
+			checks[service.Name] = func() *compose.HealthWatch { return check.Watch(image.Shell, time.Now) }
 		}
 	}
-	return checks
+	return checks, nil
 }
 
 // advance starts each service whose dependencies allow it, and passes once all are ready.

@@ -1,0 +1,114 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/summary"
+)
+
+// wholeRounds is the source of rounds that each run the script as it is written.
+type wholeRounds struct {
+	*comparison
+	baseRounds, headRounds []artifact.Round
+	starting               time.Duration
+}
+
+func (c *comparison) runAsWritten(ctx context.Context) error {
+	c.result.Paced, c.result.Load = false, "the script as written, once a round"
+	if warmup := c.test.Pacing.Warmup; warmup != nil && *warmup > 0 {
+		c.note("there was no warm-up of %s, as the script ran as written; give it a scenario named warmup", *warmup)
+	}
+	// Each launch runs setup() and counts from 0 again, so each gets fresh instances.
+	if c.restarts == restartsSometimes {
+		c.restarts = restartsAlways
+	}
+	c.overrun = "one round of this script takes that long"
+	return c.measure(ctx, &wholeRounds{comparison: c}, c.restarts, false)
+}
+
+func (w *wholeRounds) restart(ctx context.Context, _ time.Duration) error {
+	if w.pairing == artifact.PairingInTurn {
+		return nil // each round starts its own
+	}
+	began := time.Now()
+	_, err := w.freshInstances(ctx, w.round == 0, w.order(w.starts)...)
+	if len(w.headRounds) == 0 {
+		w.stretch(w.elapsed(), "start-up took more than half of it")
+	}
+	w.starting = time.Since(began)
+	return w.retry(ctx, err)
+}
+
+func (w *wholeRounds) restartCost() time.Duration { return w.starting }
+
+func (w *wholeRounds) measureRound(ctx context.Context) error {
+	w.round++
+	w.Progress.Statusf("round %d, %.0f s of %.0f s", w.round, w.elapsed().Seconds(), w.limit.Seconds())
+	launches, err := w.loadBoth(ctx)
+	entries := map[string]artifact.Test{}
+	for _, launch := range launches {
+		entries[launch.Variant] = summary.Launches(w.dir, w.Plan, w.test, []artifact.Launch{launch})
+	}
+	base, head := entries[w.base.variant.Name], entries[w.head.variant.Name]
+	switch {
+	case err != nil:
+	case head.NotMeasured != "":
+		err = errHeadFailed
+	case base.NotMeasured != "":
+		err = scriptFailsOnBase(base.NotMeasured, summary.LacksEndpoint(&base))
+	case base.SuccessRate != nil && *base.SuccessRate == 0 && *cmp.Or(head.SuccessRate, new(0.0)) > 0:
+		err = scriptFailsOnBase("100% of its requests failed there", summary.LacksEndpoint(&base))
+	}
+	if _, onBase := errors.AsType[baseFailure](err); onBase {
+		return w.retry(ctx, err)
+	}
+	w.record.Launches = append(w.record.Launches, launches...)
+	if err == nil {
+		w.baseRounds, w.headRounds, w.baseFaults = append(w.baseRounds, base.Rounds...), append(w.headRounds, head.Rounds...), 0
+	}
+	return err
+}
+
+// retry gives base another start after a fault that may pass.
+func (w *wholeRounds) retry(ctx context.Context, err error) error {
+	failure, onBase := errors.AsType[baseFailure](err)
+	if w.confirmHosts(ctx, err); !onBase || ctx.Err() != nil {
+		return err
+	}
+	w.head.start = 0 // even with restart: false
+	if w.baseFaults++; w.baseFaults >= baseTries || errors.Is(failure.error, errNoEndpoint) || w.elapsed() > w.limit {
+		return err
+	}
+	w.note("base was started again after a fault: %s", firstLine(failure))
+	return errStartOver
+}
+
+func (w *wholeRounds) loadBoth(ctx context.Context) (launches []artifact.Launch, err error) {
+	j, sides := job{round: w.round, partial: true, cores: w.cores.generator}, w.order(w.round-1)
+	if w.pairing == artifact.PairingTogether {
+		return w.runJob(ctx, j, sides...)
+	}
+	for _, side := range sides {
+		if w.pairing == artifact.PairingInTurn {
+			if _, err := w.freshInstances(ctx, false, side); err != nil {
+				return launches, err
+			}
+		}
+		launch, err := w.runJob(ctx, j, side)
+		if launches = append(launches, launch...); err != nil {
+			return launches, err
+		}
+	}
+	return launches, nil
+}
+
+func (w *wholeRounds) finish(context.Context) error { return nil }
+func (w *wholeRounds) budget() time.Duration        { return w.limit - windDown }
+
+func (w *wholeRounds) rounds() (base, head []artifact.Round, whole bool) {
+	return w.baseRounds, w.headRounds, true
+}

@@ -1,0 +1,38 @@
+package runner
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/artifact"
+)
+
+func TestThePaceSettlesAtWhatTheMachineCanServe(t *testing.T) {
+	arrivals := artifact.Scenario{Executor: artifact.ConstantArrivalRate, Level: 100, MeanLevel: 100, Duration: time.Minute, VUs: 20}
+	users := artifact.Scenario{Executor: artifact.ConstantVUs, Level: 20, MeanLevel: 20, Duration: time.Minute, VUs: 20}
+	costs := func(cpu, waited float64) effort { return effort{cpu: cpu, busiest: cpu, waited: waited, requests: 2} }
+	for name, c := range map[string]struct {
+		scenario     artifact.Scenario
+		each         effort
+		cores, limit float64
+		want         float64
+	}{
+		"a rate that fits":                   {arrivals, costs(0.001, 0.001), 1, 0, 100},
+		"users who fit":                      {users, costs(0.001, 0.001), 1, 0, 10},
+		"one side needs 80% of the core":     {arrivals, costs(0.008, 0.008), 1, 0, 37.5},
+		"one thread on many cores":           {arrivals, costs(0.008, 0.0001), 8, 0, 75},
+		"requests that would overlap":        {arrivals, costs(0.008, 0.016), 1, 0, 0.85 / 0.032},
+		"CPU that goes on without requests":  {arrivals, costs(0.5, 0.001), 1, 0, backgroundRate},
+		"the script's own cap on requests":   {arrivals, costs(0.001, 0.001), 1, 30, 15},
+		"a component that cperf cannot read": {arrivals, costs(0, 0.05), 0, 0, 100},
+	} {
+		p := newPace(holdScenarios(&artifact.PlanTest{Scenarios: []artifact.Scenario{c.scenario}}, loop), c.limit, 0)
+		for range 5 {
+			p.adjust([]time.Duration{2 * time.Second}, []effort{c.each, c.each}, room{component: c.cores, generator: 1}, false)
+		}
+		if rates, _ := p.rates(); math.Abs(rates[0]-c.want) > 1e-6 {
+			t.Errorf("%s: %v a second, want %v", name, rates[0], c.want)
+		}
+	}
+}
