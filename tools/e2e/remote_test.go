@@ -98,10 +98,24 @@ export const handleSummary = () => ({'out/own.txt': 'own ' + __ENV.PASSWORD, std
 
 func TestRemoteComparisonRunsPairedRounds(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t, 2)
-	f.write(cperfYML, strings.Replace(shortComparison, "warmup: 0s", "warmup: 1s", 1))
-	f.script("version", "scenarios: {s: {executor: 'constant-arrival-rate', rate: 20, duration: '1h', preAllocatedVUs: 20}}", "show(get('/env?VERSION'))")
-	f.run(0, f.flags("--set", "VERSION=new", "--base-set", "VERSION=old")...).wantCompared("version", "old", "new")
+	for name, paced := range map[string]bool{"at cperf's pace": true, "without remote forwarding": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFleet(t, 2)
+			if !paced {
+				if err := f.servers[2].ForbidRemoteForwarding(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			f.write(cperfYML, strings.Replace(shortComparison, "warmup: 0s", "warmup: 1s", 1))
+			f.script("version", "scenarios: {s: {executor: 'constant-arrival-rate', rate: 20, duration: '1h', preAllocatedVUs: 20}}", "show(get('/env?VERSION'))")
+			run := f.run(0, f.flags("--set", "VERSION=new", "--base-set", "VERSION=old")...)
+			run.wantCompared("version", "old", "new")
+			if c := run.measured("version", artifact.Head).Comparison; c.Paced != paced {
+				t.Errorf("paced is %v, with the notes %q", c.Paced, c.Notes)
+			}
+		})
+	}
 }
 
 func TestSegmentsGiveTheCountOfOneHostAndThePercentilesOfTheirPooledSamples(t *testing.T) {

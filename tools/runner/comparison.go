@@ -56,17 +56,15 @@ func (t *testRun) compare(ctx context.Context) error {
 	c.pairing = c.choosePairing()
 	c.cores, c.restarts = place(t.machine.Pinnable, c.pairing), c.chooseRestarts()
 
-	var err error
-	if !pacing.AsWritten {
-		err = c.runPaced(ctx)
+	run := c.runPaced
+	if pacing.AsWritten {
+		run = c.runAsWritten
 	}
-	if unreachable, is := errors.AsType[noPacerError](err); is {
-		c.note("each round ran the script as written, because k6 could not ask cperf for its pace (%s)", unreachable.cause)
+	err := run(ctx)
+	if unreachable, is := errors.AsType[noPacerError](err); is && ctx.Err() == nil {
+		c.note("k6 was launched anew for each round, at the script's own level, because it could not ask cperf for its pace (%s)", unreachable.cause)
 		c.startOver()
-		t.test.Pacing.AsWritten = true
-	}
-	if t.test.Pacing.AsWritten {
-		err = c.runAsWritten(ctx)
+		err = c.runShortened(ctx)
 	}
 	if errors.Is(err, errHeadFailed) {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/docker"
 	"gitlab.com/cperf/cperf/tools/internal/metric"
 	"gitlab.com/cperf/cperf/tools/internal/summary"
@@ -67,20 +68,26 @@ func (p *pacedRounds) watch(ctx context.Context) error {
 	return nil
 }
 
-// latest returns what a side's newest launch has done.
+// latest returns what a side's newest launch has done, and earlier ones where each runs only an iteration or two.
 func (p *pacedRounds) latest(s *side) (progress summary.Progress) {
-	if feeds := p.feeds[s]; len(feeds) > 0 {
-		return feeds[len(feeds)-1].Progress()
+	for _, feed := range slices.Backward(p.feeds[s]) {
+		next := feed.Progress()
+		progress.Own, progress.Extra, progress.Missing = progress.Own.Plus(next.Own), progress.Extra.Plus(next.Extra), progress.Missing+next.Missing
+		if p.freedom > ownCount || progress.Own.Iterations >= fewIterations {
+			break
+		}
 	}
 	return progress
 }
 
 // tooFree reports whether both sides fail in the iterations that the script would not have run.
 func (p *pacedRounds) tooFree() bool {
-	return p.freedom > ownCount && !slices.ContainsFunc(p.sides(), func(s *side) bool {
-		if l := p.loadOf(s); l != nil && l.ended() && l.err == nil && l.users.census().extras {
-			return false // the script aborted the test
-		}
+	if p.freedom == ownCount {
+		return false
+	}
+	// A script may abort the test when its data runs out. If it had another reason, it will again.
+	aborted := slices.ContainsFunc(p.loads, func(l *load) bool { return l.ended() && l.err == nil && l.users.census().extras })
+	return aborted || !slices.ContainsFunc(p.sides(), func(s *side) bool {
 		own, extra := p.latest(s).Own, p.latest(s).Extra
 		if p.freedom == moreUsers {
 			own = summary.Outcomes{} // even its first iteration may have met another user's
@@ -124,7 +131,7 @@ func (p *pacedRounds) compareOutcomes(ctx context.Context) error {
 		return nil
 	case base.Requests == 0:
 		return scriptFailsOnBase("it made no request there", progress.Missing > 0)
-	case base.Requests < roundRequests && time.Since(p.opened) < shortestRound && p.open <= 0:
+	case base.Requests < roundRequests && p.freedom > ownCount:
 		return nil
 	}
 	// A base that has just died fails every request too, and the recorder will say so.
@@ -164,7 +171,7 @@ func (p *pacedRounds) afterFault(ctx context.Context, err error) error {
 		}
 	}
 	before := p.lastSoundRound()
-	if stopErr := p.stopLoads(ctx, before); stopErr != nil {
+	if stopErr := p.abandonStart(ctx, before); stopErr != nil {
 		return stopErr
 	} else if head != nil && head.launch.ExitCode != 0 {
 		return errHeadFailed
@@ -183,14 +190,25 @@ func (p *pacedRounds) afterFault(ctx context.Context, err error) error {
 // lastSoundRound leaves out the last rounds if base was already failing in them.
 func (p *pacedRounds) lastSoundRound() (sound int) {
 	base, head, _ := p.rounds()
-	for i := min(len(base), len(head)) - 1; i >= 0; i-- {
-		_, sampled := base[i].Figures[metric.CPU]
+	for _, before := range slices.Backward(base) {
+		i := slices.IndexFunc(head, func(r artifact.Round) bool { return r.Round == before.Round })
+		if i < 0 {
+			continue
+		}
+		_, sampled := before.Figures[metric.CPU]
 		_, expected := head[i].Figures[metric.CPU]
-		if base[i].Round <= p.round-2 || base[i].Figures[metric.Errors] <= head[i].Figures[metric.Errors] && sampled == expected {
-			return base[i].Round
+		if before.Round <= p.round-2 || before.Figures[metric.Errors] <= head[i].Figures[metric.Errors] && sampled == expected {
+			return before.Round
 		}
 	}
 	return 0
+}
+
+// abandonStart stops the loads in the middle of a round. Its number is not used
+// again, as a launch may have had it for its files and its CPERF_ROUND.
+func (p *pacedRounds) abandonStart(ctx context.Context, lastRound int) error {
+	defer func() { p.round++ }()
+	return p.stopLoads(ctx, lastRound)
 }
 
 // endStalled gives every iteration that is under way the time to become overdue
@@ -208,7 +226,7 @@ func (p *pacedRounds) endStalled(ctx context.Context) error {
 	if head := p.loadOf(p.head); head != nil {
 		share = float64(len(p.overdue(head, time.Now()))) / float64(max(head.users.census().total(), 1))
 	}
-	if err := p.stopLoads(ctx, p.round); err != nil {
+	if err := p.abandonStart(ctx, p.round); err != nil {
 		return err
 	}
 	if p.stalls++; share >= unansweredShare || p.stalls > baseTries {

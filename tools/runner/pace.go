@@ -158,6 +158,8 @@ func (p *pace) describe(reached float64) (line string, wasLowered bool) {
 		return line + ", lowered to what the machine can serve", true
 	case reached < lowered*own && !slices.ContainsFunc(p.scenarios, func(s scenario) bool { return !s.ArrivalRate() }):
 		return line + ", lowered as its VUs were all busy", true
+	case reached < lowered*own && slices.ContainsFunc(p.scenarios, func(s scenario) bool { return s.users == mostUsers }):
+		return line + fmt.Sprintf(", lowered to what %d users send", mostUsers), true
 	}
 	return line, false
 }

@@ -63,10 +63,16 @@ func (r *recorder) around(ctx context.Context, work func(context.Context) error)
 // lastCheck does not miss a death at the very last request.
 func (r *recorder) lastCheck(ctx context.Context) error {
 	for deadline := time.Now().Add(deathNotice); ; time.Sleep(deathPause) {
-		if err := r.instance.Check(ctx); err != nil || r.answered == len(r.firstCPU) || time.Now().After(deadline) {
+		if err := r.instance.Check(ctx); err != nil || r.allAnswered() || time.Now().After(deadline) {
 			return err
 		}
 	}
+}
+
+func (r *recorder) allAnswered() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.answered == len(r.firstCPU)
 }
 
 func (r *recorder) watch(ctx context.Context) error {
@@ -108,6 +114,8 @@ func (r *recorder) sample(ctx context.Context) error {
 
 // cpu returns the CPU time of all services together.
 func (r *recorder) cpu() (total time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for service, last := range r.lastCPU {
 		total += max(time.Duration(last)-time.Duration(r.firstCPU[service]), 0)
 	}

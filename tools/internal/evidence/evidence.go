@@ -45,6 +45,9 @@ func Check(results *artifact.Results, base, head *artifact.Test) (r Report) {
 		r.Questions = append(r.Questions, "base never answered "+counted(base.Unanswered, "request"))
 	}
 	r.Broken, r.Differences = failedChecks(base, head), differences(base, head)
+	if base.SuccessRate != nil && *base.SuccessRate == 0 && head.SuccessRate != nil && *head.SuccessRate > 0 && len(r.Differences) == 0 {
+		r.BaseFault = "every request failed on base"
+	}
 	return r
 }
 

@@ -56,7 +56,7 @@ func Fetch(ctx context.Context, dir, ref string) (sha string, err error) {
 	if err = fetch(ctx, dir, strings.TrimPrefix(ref, "origin/"), depth...); err == nil {
 		return resolve(ctx, dir, "FETCH_HEAD")
 	}
-	if depth != nil && inHistory.MatchString(ref) && !isPassing(err) {
+	if depth != nil && inHistory.MatchString(ref) && !IsPassing(err) {
 		if sha, found := searchHistory(ctx, dir, ref); found {
 			return sha, nil
 		}
@@ -115,12 +115,12 @@ func retry(ctx context.Context, c call) error {
 	_, err := backoff.Retry(ctx, func() (string, error) {
 		tries++
 		out, err := c.run(ctx)
-		if err != nil && !isPassing(err) {
+		if err != nil && !IsPassing(err) {
 			return "", backoff.Permanent(err)
 		}
 		return out, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(fetchTries), backoff.WithMaxElapsedTime(fetchTimeout))
-	if isPassing(err) {
+	if IsPassing(err) {
 		return fmt.Errorf("%w (tried %d times); run again once the git server answers", err, tries)
 	}
 	return err
@@ -129,7 +129,8 @@ func retry(ctx context.Context, c call) error {
 // refusal matches a server's final word, which git may follow with a broken connection.
 var refusal = regexp.MustCompile(`(error:|HTTP) 40[134]|not our ref|unadvertised object|couldn't find remote ref|Permission denied|certificate`)
 
-func isPassing(err error) bool {
+// IsPassing reports whether a fetch failed for a fault of the server or the network that may pass.
+func IsPassing(err error) bool {
 	failed, ok := errors.AsType[failure](err)
 	return ok && passingFault.MatchString(failed.stderr) && !refusal.MatchString(failed.stderr)
 }

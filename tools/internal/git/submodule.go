@@ -49,7 +49,7 @@ func (e export) writeSubmodules(ctx context.Context) error {
 		switch {
 		case e.isCheckedOut(path):
 			module.repository = module.workTree
-			if _, err = Fetch(ctx, module.repository, commit); err != nil && !isPassing(err) {
+			if _, err = Fetch(ctx, module.repository, commit); err != nil && !IsPassing(err) {
 				// Head may have pointed it at another repository.
 				module.repository, err = e.fetchSubmodule(ctx, path, commit)
 			}

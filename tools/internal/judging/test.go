@@ -40,7 +40,7 @@ func judgeTest(results *artifact.Results, past history, head *artifact.Test, lab
 		return t
 	}
 	t.Questions = slices.Concat(report.Differences, report.Questions)
-	if base != nil {
+	if base != nil && report.BaseFault == "" {
 		t.judgeRounds(base, head, results.Gate, report)
 		return t
 	}

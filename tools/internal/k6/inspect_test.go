@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
@@ -50,23 +51,24 @@ export function load() {}`, 0)
 		Name: "search", Script: name, ScriptHash: got.Test.ScriptHash, TargetRPS: new(2.0), TTFBLimitMs: new(25.0), MaxDuration: 37 * time.Second,
 		Thresholds: map[string][]string{"http_req_waiting{scenario:load}": {"p(90)<25", "max<99"}},
 		Scenarios: []artifact.Scenario{
-			{Name: "Warm-Up", Executor: "ramping-vus", Warmup: true, Duration: 2 * time.Second, VUs: 4},
-			{Name: "load", Executor: artifact.ConstantArrivalRate, StartTime: 2 * time.Second, Duration: 5 * time.Second, VUs: 3, Rate: 1.5},
+			{Name: "Warm-Up", Executor: "ramping-vus", Warmup: true, Duration: 2 * time.Second, VUs: 4, Level: 2.9, MeanLevel: 2.375, StopsAt: 1500 * time.Millisecond, Grace: defaultGrace},
+			{Name: "load", Executor: artifact.ConstantArrivalRate, StartTime: 2 * time.Second, Duration: 5 * time.Second, VUs: 3, Rate: 1.5,
+				Level: 1.5, MeanLevel: 1.5, PreAllocatedVUs: 3, StopsAt: 5 * time.Second, Grace: defaultGrace},
 		},
 	}}
-	if diff := cmp.Diff(want, got); diff != "" || len(got.Test.ScriptHash) != 64 {
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0.01, 0)); diff != "" || len(got.Test.ScriptHash) != 64 {
 		t.Error(diff, got.Test.ScriptHash)
 	}
 }
 
 func TestInspectAcceptsWhatK6RunAccepts(t *testing.T) {
 	for text, want := range map[string]artifact.Scenario{
-		"export const options = {iterations: 3};" + emptyTest:                                       {Executor: "shared-iterations", VUs: 1},
+		"export const options = {iterations: 3};" + emptyTest:                                       {Executor: "shared-iterations", VUs: 1, Iterations: 3},
 		"\ufeffexport const options = Object.freeze({duration: '1d'});\r" + emptyTest:               {Executor: artifact.ConstantVUs, VUs: 1, Duration: 24 * time.Hour},
 		"exports.options = {vus: +open('./data.json'), duration: '1s'}; exports.default = () => {}": {Executor: artifact.ConstantVUs, VUs: 7, Duration: time.Second},
-		"console.error('noise');" + emptyTest:                                                       {Executor: "per-vu-iterations", VUs: 1},
+		"console.error('noise');" + emptyTest:                                                       {Executor: "per-vu-iterations", VUs: 1, Iterations: 1},
 	} {
-		want.Name = "default"
+		want.Name, want.Level, want.MeanLevel, want.StopsAt, want.Grace = "default", float64(want.VUs), float64(want.VUs), want.Duration, defaultGrace
 		if got := inspectText(t, "a.js", text, 0); len(got.Problems) > 0 || got.Test.Name != "a" || !cmp.Equal(got.Test.Scenarios, []artifact.Scenario{want}) {
 			t.Errorf("%s: got %+v", text, got)
 		}

@@ -2,12 +2,13 @@
 // Adds to a script's HTTP requests what is needed to account for each.
 
 const ownHosts = new Set([...Object.keys(options.hosts), ...Object.values(change.hosts), ...change.addresses].map((host) => host.toLowerCase()));
+const wildcards = [...ownHosts].filter((host) => host.startsWith("*")).map((host) => host.slice(1));
 
 // otherHost returns a URL's host, unless that is the component.
 function otherHost(url) {
   const [, secure, name, port] = /^http(s?):\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)(:\d+)?/i.exec((url && url.url) || url) || [];
   const host = name && name.toLowerCase() + (port || (secure ? ":443" : ":80"));
-  return host && !ownHosts.has(host) && !ownHosts.has(name) && host;
+  return host && !ownHosts.has(host) && !ownHosts.has(name) && !wildcards.some((ending) => host.endsWith(ending) || name.endsWith(ending)) && host;
 }
 
 const k6Timeout = 60000;

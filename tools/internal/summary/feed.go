@@ -41,8 +41,10 @@ type Outcomes struct {
 }
 
 // Total returns the outcomes of all iterations.
-func (p Progress) Total() Outcomes {
-	a, b := p.Own, p.Extra
+func (p Progress) Total() Outcomes { return p.Own.Plus(p.Extra) }
+
+// Plus adds two sets of outcomes.
+func (a Outcomes) Plus(b Outcomes) Outcomes {
 	return Outcomes{a.Iterations + b.Iterations, a.Requests + b.Requests, a.Succeeded + b.Succeeded, a.Faults + b.Faults}
 }
 

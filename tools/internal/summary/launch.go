@@ -138,7 +138,7 @@ func (m *meter) notMeasuredReason(unread error) string {
 		reason = "the test was interrupted"
 	case exit != "":
 		reason = exit
-	case unread != nil:
+	case unread != nil && (!m.launch.Paced || len(m.tallies) > 0):
 		reason = unread.Error()
 	case !m.worked && !m.launch.Paced:
 		reason = noWork

@@ -27,7 +27,7 @@ PasswordAuthentication no
 KbdInteractiveAuthentication no
 PermitRootLogin prohibit-password
 PermitUserRC no
-AllowTcpForwarding local
+AllowTcpForwarding %s
 AllowStreamLocalForwarding local
 `
 
@@ -40,6 +40,8 @@ type SSHServer struct {
 	DockerSocket string
 	// Stop cuts every connection and accepts no more. The test's end calls it too.
 	Stop func()
+	// ForbidRemoteForwarding keeps later connections from opening a port on the server.
+	ForbidRemoteForwarding func() error
 }
 
 // SSHD starts a server on a free loopback port that accepts one public key,
@@ -66,10 +68,13 @@ func SSHDAt(t testing.TB, address, authorizedKey string) SSHServer {
 	}
 	hostKeyFile, hostKey := SSHKey(t)
 	config, authorized := hostKeyFile+".config", hostKeyFile+".authorized"
+	configure := func(forwarding string) error {
+		return os.WriteFile(config, fmt.Appendf(nil, sshdConfig, hostKeyFile, authorized, forwarding), 0o600)
+	}
 	account, err := user.Current()
 	if err := errors.Join(err,
 		os.WriteFile(authorized, []byte(authorizedKey+"\n"), 0o600),
-		os.WriteFile(config, fmt.Appendf(nil, sshdConfig, hostKeyFile, authorized), 0o600),
+		configure("yes"),
 	); err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +92,10 @@ func SSHDAt(t testing.TB, address, authorizedKey string) SSHServer {
 		<-served
 	})
 	t.Cleanup(stop)
-	return SSHServer{Address: listener.Addr().String(), User: account.Username, HostKey: hostKey, DockerSocket: socket, Stop: stop}
+	return SSHServer{
+		Address: listener.Addr().String(), User: account.Username, HostKey: hostKey, DockerSocket: socket,
+		Stop: stop, ForbidRemoteForwarding: func() error { return configure("local") },
+	}
 }
 
 // serveEach starts a program for each connection, as inetd does. A listening

@@ -10,9 +10,12 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/summary"
 )
 
-// wholeRounds is the source of rounds that each run the script as it is written.
-type wholeRounds struct {
+// launchedRounds is the source of rounds that are each a launch of their own, at k6's pace.
+type launchedRounds struct {
 	*comparison
+	// job is what each round runs, and warmUp what a fresh instance gets first, if anything.
+	job                    job
+	warmUp                 *job
 	baseRounds, headRounds []artifact.Round
 	starting               time.Duration
 }
@@ -27,15 +30,40 @@ func (c *comparison) runAsWritten(ctx context.Context) error {
 		c.restarts = restartsAlways
 	}
 	c.overrun = "one round of this script takes that long"
-	return c.measure(ctx, &wholeRounds{comparison: c}, c.restarts, false)
+	return c.measure(ctx, &launchedRounds{comparison: c}, c.restarts, false)
 }
 
-func (w *wholeRounds) restart(ctx context.Context, _ time.Duration) error {
+// runShortened is for a k6 that cannot be paced. It cuts the script's average level to a round's length.
+func (c *comparison) runShortened(ctx context.Context) error {
+	pacing := &c.test.Pacing
+	c.result.Paced, c.result.Load, pacing.AsWritten = false, "the script's average level, in short runs", true
+	rounds := &launchedRounds{comparison: c, job: averageLoad(c.test, max(cmp.Or(pacing.Round, turnLength), shortestRound))}
+	if length := *cmp.Or(pacing.Warmup, new(shortestRound)); length > 0 {
+		rounds.warmUp = new(averageLoad(c.test, max(length, shortestRound)))
+	}
+	return c.measure(ctx, rounds, c.restarts, rounds.job.loads != nil)
+}
+
+// start gives some sides fresh instances, and their warm-up.
+func (w *launchedRounds) start(ctx context.Context, sides ...*side) error {
+	if _, err := w.freshInstances(ctx, w.round == 0, sides...); err != nil || w.warmUp == nil {
+		return err
+	}
+	j := *w.warmUp
+	j.folder, j.partial, j.cores = "warm-up", true, w.cores.generator
+	launches, err := w.runJob(ctx, j, sides...)
+	for _, launch := range launches {
+		w.discard(launch) // a script that failed in it will fail in the round
+	}
+	return err
+}
+
+func (w *launchedRounds) restart(ctx context.Context, _ time.Duration) error {
 	if w.pairing == artifact.PairingInTurn {
 		return nil // each round starts its own
 	}
 	began := time.Now()
-	_, err := w.freshInstances(ctx, w.round == 0, w.order(w.starts)...)
+	err := w.start(ctx, w.order(w.starts)...)
 	if len(w.headRounds) == 0 {
 		w.stretch(w.elapsed(), "start-up took more than half of it")
 	}
@@ -43,9 +71,9 @@ func (w *wholeRounds) restart(ctx context.Context, _ time.Duration) error {
 	return w.retry(ctx, err)
 }
 
-func (w *wholeRounds) restartCost() time.Duration { return w.starting }
+func (w *launchedRounds) restartCost() time.Duration { return w.starting }
 
-func (w *wholeRounds) measureRound(ctx context.Context) error {
+func (w *launchedRounds) measureRound(ctx context.Context) error {
 	w.round++
 	w.Progress.Statusf("round %d, %.0f s of %.0f s", w.round, w.elapsed().Seconds(), w.limit.Seconds())
 	launches, err := w.loadBoth(ctx)
@@ -74,7 +102,7 @@ func (w *wholeRounds) measureRound(ctx context.Context) error {
 }
 
 // retry gives base another start after a fault that may pass.
-func (w *wholeRounds) retry(ctx context.Context, err error) error {
+func (w *launchedRounds) retry(ctx context.Context, err error) error {
 	failure, onBase := errors.AsType[baseFailure](err)
 	if w.confirmHosts(ctx, err); !onBase || ctx.Err() != nil {
 		return err
@@ -87,14 +115,15 @@ func (w *wholeRounds) retry(ctx context.Context, err error) error {
 	return errStartOver
 }
 
-func (w *wholeRounds) loadBoth(ctx context.Context) (launches []artifact.Launch, err error) {
-	j, sides := job{round: w.round, partial: true, cores: w.cores.generator}, w.order(w.round-1)
+func (w *launchedRounds) loadBoth(ctx context.Context) (launches []artifact.Launch, err error) {
+	j, sides := w.job, w.order(w.round-1)
+	j.round, j.partial, j.cores = w.round, true, w.cores.generator
 	if w.pairing == artifact.PairingTogether {
 		return w.runJob(ctx, j, sides...)
 	}
 	for _, side := range sides {
 		if w.pairing == artifact.PairingInTurn {
-			if _, err := w.freshInstances(ctx, false, side); err != nil {
+			if err := w.start(ctx, side); err != nil {
 				return launches, err
 			}
 		}
@@ -106,9 +135,9 @@ func (w *wholeRounds) loadBoth(ctx context.Context) (launches []artifact.Launch,
 	return launches, nil
 }
 
-func (w *wholeRounds) finish(context.Context) error { return nil }
-func (w *wholeRounds) budget() time.Duration        { return w.limit - windDown }
+func (w *launchedRounds) finish(context.Context) error { return nil }
+func (w *launchedRounds) budget() time.Duration        { return w.limit - windDown }
 
-func (w *wholeRounds) rounds() (base, head []artifact.Round, whole bool) {
+func (w *launchedRounds) rounds() (base, head []artifact.Round, whole bool) {
 	return w.baseRounds, w.headRounds, true
 }
