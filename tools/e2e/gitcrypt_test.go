@@ -59,13 +59,13 @@ export default function () {
   console.log('<<' + all.join(' ') + ' ' + all.map((text) => text.length) + ' ' + __ENV.KEY + ' [' + get('/env?KEY') + ']>>');
 }
 `)
+	r.write(cperfYML, shortComparison)
 	base := r.commit()
 	r.write("performance-test/setup/app.secret.env", "TOKEN=the-token-of-head\nPIN=123456\n")
 	r.commit()
 	r.cloneShallow()
 
-	// The budget leaves too few rounds for an alarm.
-	run := r.run(0, "--git-crypt-key", "KEY", "--base-ref", base, "--budget", "1s")
+	run := r.run(0, "--git-crypt-key", "KEY", "--base-ref", base)
 	run.measured("login", artifact.Base)
 	run.measured("login", artifact.Head)
 	const masked = "[MASKED] [MASKED] [MASKED] [MASKED] [MASKED] "

@@ -85,15 +85,21 @@ func TestARealRunIsReadBackFromInfluxDBAndFillsEveryDashboard(t *testing.T) {
 	for _, variant := range []string{artifact.Base, artifact.Head} {
 		test := run.measured("browse", variant)
 		where := fmt.Sprintf(` WHERE component = 'shop' AND variant = '%s'`, variant)
-		db.wantNumber(`SELECT count(value) FROM http_reqs`+where+` AND test = 'browse' AND team = 'shop'`, float64(*test.Requests))
+		// The rounds leave out the last moments of the load.
+		served := float64(strings.Count(run.kept("run/logs/"+variant+"-*-web.log"), "request /\n"))
+		if served < float64(*test.Requests) {
+			t.Fatalf("%s served %v requests, and %d were measured", variant, served, *test.Requests)
+		}
+		db.wantNumber(`SELECT count(value) FROM http_reqs`+where+` AND test = 'browse' AND team = 'shop'`, served)
+		db.wantNumber(`SELECT count(value) FROM iteration_duration`+where+` AND value > 0`, served)
 
 		where += ` AND branch = 'feature/a,b' AND environment = 'ci' AND test_type = 'load' AND job_id = '77' AND "commit" = '` + commit + `'`
 		db.wantNumber(`SELECT ttfb_p90_ms FROM cperf_test`+where, *test.TTFB.P90)
-		db.wantNumber(`SELECT sum(requests) FROM cperf_second`+where, float64(*test.Requests))
-		db.wantNumber(`SELECT sum(samples) FROM cperf_metric_second`+where, float64(*test.Requests))
+		db.wantNumber(`SELECT sum(requests) FROM cperf_second`+where, served)
+		db.wantNumber(`SELECT sum(samples) FROM cperf_metric_second`+where, served)
 		db.wantNumber(`SELECT med FROM cperf_metric`+where+` AND metric = 'reply_size'`, 2)
 		db.wantNumber(`SELECT max(usage) FROM docker_container_mem`+where+` AND container_name = 'web'`, *test.MemoryPeakBytes)
-		db.wantNumber(`SELECT count(message) FROM docker_log`+where+` AND message = 'request /'`, float64(*test.Requests))
+		db.wantNumber(`SELECT count(message) FROM docker_log`+where+` AND message = 'request /'`, served)
 	}
 	db.wantNumber(`SELECT setup_s FROM cperf_run`, run.results.Timings.SetupS)
 	db.wantNumber(`SELECT count(head) FROM cperf_finding`, float64(len(run.verdict.Findings)))

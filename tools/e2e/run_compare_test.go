@@ -34,8 +34,8 @@ func (r *trialRun) wantCompared(name, baseShows, headShows string) *artifact.Tes
 	if head.Comparison == nil || len(head.Rounds) == 0 || len(base.Rounds) != len(head.Rounds) {
 		r.t.Fatalf("%s has %d and %d rounds, and the comparison %+v", name, len(base.Rounds), len(head.Rounds), head.Comparison)
 	}
-	r.wantIn("base's log", r.kept("run/tests/*-"+name+"/base-1/k6.log"), "<<"+baseShows+">>")
-	r.wantIn("head's log", r.kept("run/tests/*-"+name+"/head-1/k6.log"), "<<"+headShows+">>")
+	r.wantIn("base's log", r.kept("run/tests/*-"+name+"/base-*/k6.log"), "<<"+baseShows+">>")
+	r.wantIn("head's log", r.kept("run/tests/*-"+name+"/head-*/k6.log"), "<<"+headShows+">>")
 	return head
 }
 

@@ -295,7 +295,7 @@ func TestALargeChangeIsMeasuredBeyondTheBudget(t *testing.T) {
 			passed++
 		}
 	}
-	if overtime < 50 || passed > 15 {
+	if overtime < 30 || passed > 15 {
 		t.Errorf("%d of 100 runs went on, and %d passed", overtime, passed)
 	}
 }

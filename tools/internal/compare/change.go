@@ -10,8 +10,11 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
-// suspectAlpha is the chance that a change beyond its margin is noise, below which it is suspect.
-const suspectAlpha = 0.05
+const (
+	// suspectAlpha is the chance that a change beyond its margin is noise, below which it is suspect.
+	suspectAlpha      = 0.05
+	unprovenTailAlpha = 0.005
+)
 
 // change is one metric's estimated difference, head minus base.
 type change struct {
@@ -205,15 +208,24 @@ func (c change) verdict() artifact.Outcome {
 // margins is the worsening, counted in margins.
 func (c change) margins() float64 { return c.worsening() / c.worseMargin() }
 
-// unproven reports an open worsening of many times the margin that cperf.yml sets.
+// large reports an open worsening of many times the margin that cperf.yml sets, which is worth overtime.
 // A request name's must be suspect, as one of many rare names is often far off by chance.
-func (c change) unproven() bool {
+func (c change) large() bool {
 	if c.ofSeveral {
 		return c.margins()*requestMargins >= largeMargins && c.suspect()
 	} else if c.request != "" {
 		return c.margins() >= largeMargins && c.suspect()
 	}
 	return c.outcome == artifact.Inconclusive && c.margins() >= largeMargins && c.worsening() > c.stdErr
+}
+
+// unproven reports a large change that is too likely to be real for a pass. A tail
+// needs more, as a few stalls of the machine double it.
+func (c change) unproven() bool {
+	if c.Bounded {
+		return c.large() && (c.suspect() || c.margins() >= hugeMargins)
+	}
+	return c.large() && c.proven(unprovenTailAlpha)
 }
 
 // suspect reports a change that looks like a regression and was not proven: it

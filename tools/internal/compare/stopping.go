@@ -10,6 +10,8 @@ import (
 const (
 	// largeMargins is how many margins make a change too large to pass unproven.
 	largeMargins = 4
+	// hugeMargins is how many make it so even where the rounds are erratic.
+	hugeMargins = 10
 	// plainMargins is how many make it too large for any difference between two starts.
 	plainMargins = 5
 	// openMargins is how many margins a request name may leave open when a test stops early.
@@ -35,7 +37,7 @@ type Status struct {
 func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	j := judgeRounds(base, head, gate)
 	all := slices.Concat(j.whole, j.requests)
-	_, s.Unproven = j.unproven()
+	s.Unproven = j.verdict() != artifact.Regressed && slices.ContainsFunc(all, change.large)
 	s.Plain = slices.ContainsFunc(all, func(c change) bool { return c.outcome == artifact.Regressed && c.margins() >= plainMargins })
 	s.WantsRequests = slices.ContainsFunc(j.whole, func(c change) bool { return c.inPoints() && c.outcome == artifact.Inconclusive })
 	if open := only(j.whole, func(c change) bool { return !c.settled() }); len(open) > 0 {

@@ -142,6 +142,14 @@ func (b Binary) Run(ctx context.Context, l Launch) (Exit, error) {
 		defer server.Close()
 		env = append(env, variable)
 	}
+	if l.Pacer != nil && l.Live != "" {
+		output, relay, err := relayLive(l)
+		if err != nil {
+			return Exit{}, err
+		}
+		defer relay.Close()
+		l.Live = output
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	out := newOutput(l, 0, new(sync.Mutex), stop)

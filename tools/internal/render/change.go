@@ -112,6 +112,8 @@ func (c change) interval() string {
 		low = strings.TrimSuffix(low, c.unit.suffix)
 	}
 	switch {
+	case c.unit == inPoints && *c.high-*c.low >= 100:
+		return "too wide to tell"
 	case c.unit != inPercent || *c.high < boundless:
 		return low + " to " + c.unit.signed(*c.high)
 	case *c.low <= 0:

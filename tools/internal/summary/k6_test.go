@@ -96,7 +96,7 @@ func TestFiguresAndThresholdsEqualRealK6s(t *testing.T) {
 	for _, name := range ours.Names {
 		names = append(names, fmt.Sprint(name.Name, " ", name.Requests, " ", *name.SuccessRate))
 	}
-	if diff := cmp.Diff([]string{"a b:c 750 1", "/bad 375 0", "/ok?a=1&b=2 375 1"}, names); diff != "" {
+	if diff := cmp.Diff([]string{"a b:c 750 1", "GET /bad 375 0", "GET /ok?a={}&b={} 375 1"}, names); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -50,7 +50,7 @@ func (p *pool) judge(test *artifact.Test) {
 			case err != nil:
 				test.Thresholds = append(test.Thresholds, artifact.Threshold{Metric: l.key, Expression: text, NoData: true})
 				test.Warnings = append(test.Warnings, fmt.Sprintf("a threshold on %s cannot be evaluated: %v", l.key, err))
-			case p.test.TargetRPS != nil && l.selector.Metric == httpReqs && e.Stat == "rate":
+			case p.test.TargetRPS != nil && l.selector.Metric == httpReqs && e.Stat == "rate", p.rateUnchecked && boundsRate(l, e):
 			case p.partial && needsWholeScript(l, e), p.paced && l.samples == 0 && p.isOneOff(l.selector.Tag("scenario")):
 				test.Warnings = append(test.Warnings, fmt.Sprintf(
 					"the threshold %s on %s was not checked, as it is about the whole script; as_written: true runs that", text, l.key))
@@ -124,7 +124,7 @@ func neverConnected(test *artifact.Test, metric string) bool {
 
 // judgeExports applies RPS_THRESHOLD and TTFB_THRESHOLD.
 func (p *pool) judgeExports(test *artifact.Test) {
-	if target := p.test.TargetRPS; target != nil {
+	if target := p.test.TargetRPS; target != nil && !p.rateUnchecked {
 		share := artifact.DefaultRPSShare
 		if set := p.test.Policy.Limits.RPSShare; set != nil {
 			share = *set

@@ -29,6 +29,8 @@ type pool struct {
 	otherHost string
 	// ownRate, if set, is the pool that limits on the rate are tested on.
 	ownRate *pool
+	// rateUnchecked leaves those limits out, for a side that never ran at the script's own rate.
+	rateUnchecked bool
 
 	// What follows sums up the launches.
 	seconds, offSeconds float64

@@ -74,6 +74,9 @@ func variantsOf(runDir string, run *artifact.Run, test *artifact.PlanTest) []art
 	}
 	if head := sides[artifact.Head]; head != nil && ran.OwnRate != nil {
 		head.checkRateOn(readSide(runDir, &run.Plan, test, []artifact.Launch{*ran.OwnRate}))
+		for _, other := range others {
+			sides[other].pool.rateUnchecked = true
+		}
 	}
 	naming := nameAll(meters, names)
 
