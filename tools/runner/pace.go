@@ -28,6 +28,9 @@ const (
 	// backgroundRate is kept up while answers come at once, as CPU time that goes
 	// on without requests does not fall with their rate.
 	backgroundRate = 20
+	// A sparse load is raised only while a side has a request under way for under
+	// quietShare of the time, so that the added ones make none of them wait.
+	quietShare = 0.25
 )
 
 // pace is how many iterations a second each side gets: the script's own level, or
@@ -40,6 +43,8 @@ type pace struct {
 	// journeys is how long each scenario's iterations take, on the slower side.
 	journeys []time.Duration
 	ceiling  float64
+	// raise is what a sparse script's own level is multiplied by, and else 1.
+	raise float64
 	// capped is true while the ceiling is the script's own rps option.
 	capped bool
 }
@@ -57,7 +62,7 @@ type room struct{ component, generator float64 }
 
 func newPace(scenarios []scenario, maxRPS float64, guess time.Duration) *pace {
 	return &pace{
-		scenarios: scenarios, maxRPS: maxRPS, ceiling: min(firstRate, positive(maxRPS)),
+		scenarios: scenarios, maxRPS: maxRPS, raise: 1, ceiling: min(firstRate, positive(maxRPS)),
 		journeys: slices.Repeat([]time.Duration{max(guess, time.Millisecond)}, len(scenarios)),
 	}
 }
@@ -75,7 +80,7 @@ func (p *pace) rates() (rates []float64, part float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	rates = ownRates(p.scenarios, p.journeys)
-	part = min(p.ceiling/sum(rates), 1)
+	part = min(p.ceiling/sum(rates), p.raise)
 	for i := range rates {
 		rates[i] *= part
 	}
@@ -93,7 +98,7 @@ func (p *pace) slowDown() {
 func (p *pace) frozen() *pace {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return &pace{scenarios: p.scenarios, maxRPS: p.maxRPS, journeys: p.journeys, ceiling: p.ceiling}
+	return &pace{scenarios: p.scenarios, maxRPS: p.maxRPS, journeys: p.journeys, ceiling: p.ceiling, raise: p.raise}
 }
 
 func sum(values []float64) (total float64) {
@@ -121,6 +126,10 @@ func (p *pace) adjust(journeys []time.Duration, efforts []effort, r room, warmin
 		served = max(served, min(backgroundRate, busyShare/all.waited))
 	}
 	own := sum(ownRates(p.scenarios, journeys))
+	if all.waited > 0 {
+		p.raise = max(min(p.scenarios[0].raise, raisedRate/own, quietShare*float64(len(efforts))/all.waited/own), 1)
+		own *= p.raise
+	}
 	switch {
 	case all.waited == 0:
 	case warming:
@@ -152,6 +161,8 @@ func (p *pace) describe(reached float64) (line string, wasLowered bool) {
 	}
 	line = fmt.Sprintf("%s iterations a second on each side, from %s", round3(reached), script)
 	switch {
+	case part > 1/lowered:
+		return line + ", raised as that gives too few samples", false
 	case part < lowered && p.capped:
 		return line + ", within its rps option", true
 	case part < lowered:

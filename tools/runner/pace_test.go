@@ -36,3 +36,19 @@ func TestThePaceSettlesAtWhatTheMachineCanServe(t *testing.T) {
 		}
 	}
 }
+
+func TestASparseLoadIsRaisedAsFarAsNoRequestWaits(t *testing.T) {
+	few := artifact.Scenario{Executor: artifact.ConstantVUs, Level: 2, MeanLevel: 2, Duration: time.Minute, VUs: 2}
+	test := &artifact.PlanTest{Scenarios: []artifact.Scenario{few}, ThinkTime: 10 * time.Second}
+	for waited, want := range map[float64]float64{0.01: raisedRate, 0.5: 0.5, 4: 0.2} {
+		p := newPace(holdScenarios(test, moreUsers), 0, test.ThinkTime)
+		each := effort{cpu: 0.001, busiest: 0.001, waited: waited, requests: 1}
+		p.adjust([]time.Duration{test.ThinkTime}, []effort{each, each}, room{component: 1, generator: 1}, false)
+		if rates, _ := p.rates(); math.Abs(rates[0]-want) > 1e-6 || p.scenarios[0].users != 20 {
+			t.Errorf("answers of %v s: %v a second from %d users, want %v from 20", waited, rates[0], p.scenarios[0].users, want)
+		}
+	}
+	if test.Thresholds = map[string][]string{"http_reqs": {"rate>0.1"}}; mayAddUsers(test) {
+		t.Error("more users would keep a limit on the rate for the script")
+	}
+}

@@ -71,7 +71,7 @@ func (c *comparison) runPaced(ctx context.Context) error {
 	f := moreUsers
 	if c.test.Pacing.Reset == artifact.ResetRound {
 		f = ownCount // the reset is there because the script uses something up
-	} else if !c.test.NoLoad || c.Plan.Target.Kind == artifact.TargetURL {
+	} else if !mayAddUsers(c.test) || c.Plan.Target.Kind == artifact.TargetURL {
 		f = loop
 	}
 	for ; ; f-- {

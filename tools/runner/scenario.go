@@ -8,6 +8,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/summary"
 )
 
 const (
@@ -15,6 +16,8 @@ const (
 	mostUsers = 200
 	// chosenUsers is how many a script gets that sets no load.
 	chosenUsers = 30
+	// A script that starts under sparseRate iterations a second gives too few samples, and is raised to raisedRate.
+	sparseRate, raisedRate = 1, 2
 )
 
 // freedom is how far a comparison goes beyond a script's counts. It gives up a
@@ -26,7 +29,7 @@ const (
 	ownCount freedom = iota
 	// loop repeats the iterations of a script that counts them.
 	loop
-	// moreUsers also adds users to a script that sets no load.
+	// moreUsers also adds users to a script that sets no load, or a sparse one.
 	moreUsers
 )
 
@@ -36,6 +39,8 @@ type scenario struct {
 	users int
 	// share is the part of its level that keeps it in proportion to the others.
 	share float64
+	// raise is the most that its level may be multiplied by.
+	raise float64
 	// once is true if it must not go beyond its count. chosen is true if cperf chose its users.
 	once, chosen bool
 	// late is true if the script begins with another scenario.
@@ -58,7 +63,7 @@ func holdScenarios(test *artifact.PlanTest, f freedom) []scenario {
 		if s.Level == 0 {
 			continue // a ramp that never leaves zero
 		}
-		h := scenario{Scenario: s, users: int(math.Ceil(s.Level)), once: f == ownCount && s.Iterations > 0, late: s.StartTime > first}
+		h := scenario{Scenario: s, raise: 1, users: int(math.Ceil(s.Level)), once: f == ownCount && s.Iterations > 0, late: s.StartTime > first}
 		if s.Duration > 0 {
 			h.share = s.Duration.Seconds() / span.Seconds() * s.MeanLevel / s.Level / steadiest
 		}
@@ -74,7 +79,36 @@ func holdScenarios(test *artifact.PlanTest, f freedom) []scenario {
 		}
 		held = append(held, h)
 	}
+	if f == moreUsers {
+		raiseSparse(held, test.ThinkTime)
+	}
 	return held
+}
+
+// raiseSparse gives the scenarios the users that raisedRate takes, if they start too
+// few iterations. Those that count their iterations are left alone.
+func raiseSparse(held []scenario, thinkTime time.Duration) {
+	if len(held) == 0 || slices.ContainsFunc(held, func(s scenario) bool { return s.Iterations > 0 }) {
+		return
+	}
+	own := sum(ownRates(held, slices.Repeat([]time.Duration{max(thinkTime, time.Millisecond)}, len(held))))
+	if own >= sparseRate {
+		return
+	}
+	for i := range held {
+		s := &held[i]
+		s.raise = raisedRate / own
+		users := s.raise * s.Level
+		if s.ArrivalRate() {
+			users *= 1.5 * max(thinkTime.Seconds(), 1)
+		}
+		s.users = min(max(s.users, int(math.Ceil(users))), mostUsers)
+	}
+}
+
+// mayAddUsers reports whether a script is one that moreUsers changes.
+func mayAddUsers(test *artifact.PlanTest) bool {
+	return test.NoLoad || !summary.LimitsAmount(test) && slices.ContainsFunc(holdScenarios(test, moreUsers), func(s scenario) bool { return s.raise > 1 })
 }
 
 // timeline returns when the first scenario starts, and how long those run that go by the clock.
@@ -92,6 +126,8 @@ func timeline(scenarios []artifact.Scenario) (first, span time.Duration) {
 // isExtra reports whether an iteration is one that the script would not have run.
 func (s scenario) isExtra(r k6.Ready) bool {
 	switch {
+	case s.raise > 1:
+		return true
 	case s.chosen:
 		return r.VU > 1 || r.OfUser > 0
 	case s.Executor == artifact.PerVUIterations:

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -86,6 +87,21 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 			o := rig{body: "get('/'); sleep(1);", serve: wait(30*ms, 30*ms)}.run(t).wantAllWell().want(entry.ExitOK, "sets no load")
 			if *o.head.Requests < 20 {
 				t.Errorf("%d requests", *o.head.Requests)
+			}
+		},
+		"a sparse script gets users, unless it has data for its own only": func(t *testing.T) {
+			r := rig{options: "vus: 1, duration: '1m'", body: "get('/'); sleep(1.5);", serve: wait(30*ms, 30*ms)}
+			r.run(t).wantAllWell().want(entry.ExitOK, "from the script's 1 user, raised")
+			r.body = "get('/' + [{name: 'ann'}][__VU - 1].name); sleep(1.5);"
+			r.run(t).wantAllWell().want(entry.ExitOK, "from the script's 1 user\n")
+		},
+		"limits on steps that the rounds miss do not fail": func(t *testing.T) {
+			o := rig{
+				options: "vus: 2, duration: '5m', thresholds: {'http_req_duration{name:login}': ['max<9000'], 'http_req_duration{name:rare}': ['max<9000']}",
+				body:    "if (__ITER === 0) http.get(__ENV.BASE_URL, {tags: {name: 'login'}}); get('/');", serve: wait(30*ms, 30*ms),
+			}.run(t).want(entry.ExitOK)
+			if o.Green || !slices.Equal(o.head.Unchecked, []string{"http_req_duration{name:rare} max<9000"}) || *o.head.Thresholds[0].Value < 30 {
+				t.Errorf("green: %v, unchecked: %q, checked: %+v", o.Green, o.head.Unchecked, o.head.Thresholds)
 			}
 		},
 		"a count is not looped beyond its data": func(t *testing.T) {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -162,7 +163,11 @@ func (s *sender) burstSize(index int) int {
 	if scenario.once || scenario.ArrivalRate() && part >= lowered {
 		return 1
 	}
-	return min(max(int(rates[index]*burstSpan+0.5), smallestBurst), largestBurst, max(scenario.users/2, 2), scenario.users)
+	users := scenario.users
+	if scenario.raise > 1 {
+		users = int(math.Ceil(scenario.Level))
+	}
+	return min(max(int(rates[index]*burstSpan+0.5), smallestBurst), largestBurst, max(users/2, 2), users)
 }
 
 func draw(random *rand.Rand, size int) []ticket {

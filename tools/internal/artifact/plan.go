@@ -55,7 +55,7 @@ type PlanTest struct {
 	NoLoad bool `json:"no_load,omitempty"`
 	// MaxRPS is the script's rps option, a cap on requests a second.
 	MaxRPS float64 `json:"max_rps,omitempty"`
-	// ThinkTime adds up the sleeps that the script's text spells as numbers. It is a
+	// ThinkTime adds up the sleeps that the script's text spells as numbers or ranges. It is a
 	// guess at a journey's length, until one has been timed.
 	ThinkTime time.Duration `json:"think_time_ns,omitempty"`
 	// Imports is true for a script that imports more than k6's own modules.

@@ -130,6 +130,8 @@ type Test struct {
 
 	// Thresholds holds every limit on k6's metrics: the script's and cperf's own.
 	Thresholds []Threshold `json:"thresholds"`
+	// Unchecked names the thresholds for which a shortened run had no sample.
+	Unchecked []string `json:"unchecked_thresholds,omitempty"`
 	// NotMeasured says why the figures cannot be judged: no samples, or an aborted run.
 	NotMeasured string   `json:"not_measured,omitempty"`
 	Warnings    []string `json:"warnings,omitempty"`

@@ -70,6 +70,9 @@ func (r *Report) account(head *artifact.Test) {
 			"%d of %.0f iterations were cut short, so their last steps were not measured; raise the script's gracefulStop or duration",
 			head.CutIterations, whole+float64(head.CutIterations)))
 	}
+	for _, threshold := range head.Unchecked {
+		r.Questions = append(r.Questions, "the threshold "+threshold+" had no sample in this shortened run")
+	}
 	if head.OtherHost != "" {
 		r.Questions = append(r.Questions, "no request went to BASE_URL: they went to "+head.OtherHost)
 	}

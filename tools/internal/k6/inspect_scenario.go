@@ -101,7 +101,11 @@ func rampLevels(from float64, stages []inspectedStage) (typical, mean float64) {
 }
 
 var (
-	literalSleep = regexp.MustCompile(`\bsleep\(\s*(\d*\.?\d+)\s*\)`)
+	// spelledSleep matches, without spaces, N, N+Math.random()*N, Math.random()*N+N and randomIntBetween(N,N).
+	spelledSleep = regexp.MustCompile(strings.ReplaceAll(
+		`\bsleep\((?:N|(?:N\+)?Math\.random\(\)\*N(?:\+N)?|randomIntBetween\(N,N\))\)`, "N", `(\d*\.?\d+)`))
+	// sleepWeights turns those numbers into the mean.
+	sleepWeights = []float64{1, 1, 0.5, 1, 0.5, 0.5}
 	importedPath = regexp.MustCompile(`(?:\bfrom|\bimport|\brequire\()\s*["'](?:\.|/|https:|file:)`)
 )
 
@@ -110,9 +114,12 @@ func thinkTime(script string) (total time.Duration) {
 		if strings.HasPrefix(strings.TrimSpace(line), "//") {
 			continue
 		}
-		for _, match := range literalSleep.FindAllStringSubmatch(line, -1) {
-			seconds, _ := strconv.ParseFloat(match[1], 64) // matched as a number
-			total += time.Duration(min(seconds, time.Hour.Seconds()) * float64(time.Second))
+		dense := strings.Join(strings.Fields(strings.ReplaceAll(line, " sleep", ";sleep")), "")
+		for _, match := range spelledSleep.FindAllStringSubmatch(dense, -1) {
+			for i, weight := range sleepWeights {
+				seconds, _ := strconv.ParseFloat(match[i+1], 64) // 0 for a number that is left out
+				total += time.Duration(min(weight*seconds, time.Hour.Seconds()) * float64(time.Second))
+			}
 		}
 	}
 	return total

@@ -25,6 +25,12 @@ func TestARampIsHeldWhereItsTypicalIterationRuns(t *testing.T) {
 	}
 }
 
+func TestThinkTimeTakesTheMeanOfARandomSleep(t *testing.T) {
+	if got := thinkTime("sleep(1 + Math.random() * 2); else sleep(Math.random()*4+10)\nsleep(randomIntBetween(100, 200)); sleep(randomIntBetween(1, 9) / 1000)"); got != 164*time.Second {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestThinkTimeAddsUpTheLiteralSleeps(t *testing.T) {
 	if got := thinkTime("sleep(3); get(); sleep( .5 )\n// sleep(60)\nsleep(Math.random()); oversleep(9)"); got != 3500*time.Millisecond {
 		t.Errorf("got %s", got)

@@ -19,10 +19,13 @@ type limit struct {
 	*series
 	key         string
 	expressions []string
+	// spare stands in for a step that the rounds did not meet, such as each user's first login.
+	spare *series
 }
 
 func (p *pool) addLimit(key string, expressions []string) {
-	l := &limit{series: newSeries(p.test, key), key: key, expressions: expressions}
+	l := &limit{series: newSeries(p.test, key), key: key, expressions: expressions, spare: newSeries(p.test, key)}
+	l.spare.spare = true
 	// Only a counter has a count, which tells its type even if it never fires.
 	if l.metricType == "" && l.bounds("count") {
 		l.metricType = stream.Counter
@@ -51,7 +54,9 @@ func (p *pool) judge(test *artifact.Test) {
 				test.Thresholds = append(test.Thresholds, artifact.Threshold{Metric: l.key, Expression: text, NoData: true})
 				test.Warnings = append(test.Warnings, fmt.Sprintf("a threshold on %s cannot be evaluated: %v", l.key, err))
 			case p.test.TargetRPS != nil && l.selector.Metric == httpReqs && e.Stat == "rate", p.rateUnchecked && boundsRate(l, e):
-			case p.partial && needsWholeScript(l, e), p.paced && l.samples == 0 && p.isOneOff(l.selector.Tag("scenario")):
+			case p.missed(test, l, e):
+				test.Unchecked = append(test.Unchecked, l.key+" "+text)
+			case p.partial && needsWholeScript(l, e):
 				test.Warnings = append(test.Warnings, fmt.Sprintf(
 					"the threshold %s on %s was not checked, as it is about the whole script; as_written: true runs that", text, l.key))
 			case p.ownRate != nil && boundsRate(l, e):
@@ -76,6 +81,8 @@ func (p *pool) value(test *artifact.Test, l *limit, stat string) *float64 {
 		return l.stat(stat, p.offSeconds)
 	case neverConnected(test, l.selector.Metric):
 		return nil
+	case p.paced && l.samples == 0 && l.metricType != stream.Counter && l.spare.samples > 0:
+		return l.spare.stat(stat, p.seconds)
 	case !p.partial || stat != "count" || l.metricType != stream.Counter:
 		return l.stat(stat, p.seconds)
 	}
@@ -100,10 +107,13 @@ func needsWholeScript(l *limit, e threshold.Expression) bool {
 	return e.Stat == "count" && !e.Holds(0) || l.selector.Metric == "vus" || l.selector.Metric == "vus_max"
 }
 
-// isOneOff reports a scenario with a count of iterations beside others, whose turn a shortened run may miss.
-func (p *pool) isOneOff(scenario string) bool {
-	measured := p.test.Measured()
-	return len(measured) > 1 && slices.ContainsFunc(measured, func(s artifact.Scenario) bool { return s.Name == scenario && s.Iterations > 0 })
+// missed reports a threshold that lacks samples which the rest of the script may yet give.
+func (p *pool) missed(test *artifact.Test, l *limit, e threshold.Expression) bool {
+	if !p.paced || l.samples+l.spare.samples > 0 || p.scriptShare(test) <= 1 && len(p.test.Measured()) == 1 {
+		return false
+	}
+	zero := l.stat(e.Stat, p.seconds)
+	return zero == nil || !e.Holds(*zero) && !boundsRate(l, e)
 }
 
 // boundsRate reports a threshold that a lighter load would fail, or pass, by being lighter.

@@ -75,7 +75,7 @@ func (p *pool) routeOf(metric *stream.Metric) *route {
 	}
 	for _, l := range p.limits {
 		if l.selector.Metric == metric.Name {
-			r.series = append(r.series, l.series)
+			r.series = append(r.series, l.series, l.spare)
 		}
 	}
 	for _, s := range r.series {

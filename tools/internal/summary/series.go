@@ -16,6 +16,8 @@ type series struct {
 	selector threshold.Selector
 	// unmeasured is set when the selector asks for warm-up, setup() or teardown().
 	unmeasured bool
+	// spare takes only what the rounds of a paced launch leave out: its warm-up and its bursts.
+	spare bool
 	// metricType stays empty for a custom metric until a sample shows it.
 	metricType, contains string
 
@@ -38,12 +40,16 @@ func (s *series) declare(metric *stream.Metric) {
 	s.metricType, s.contains = cmp.Or(metric.Type, stream.Trend), metric.Contains
 }
 
-func (s *series) add(r *reading) {
-	if !r.measured && !s.unmeasured {
-		return
+func (s *series) takes(r *reading) bool {
+	if s.spare {
+		return r.inTest && (!r.measured || r.burst)
 	}
 	// A burst queues requests as the script never asked for, so its times and checks are not held to limits.
-	if r.burst && s.metricType != stream.Counter && s.selector.Metric != httpFailed {
+	return (r.measured || s.unmeasured) && (!r.burst || s.metricType == stream.Counter || s.selector.Metric == httpFailed)
+}
+
+func (s *series) add(r *reading) {
+	if !s.takes(r) {
 		return
 	}
 	for _, tag := range s.selector.Tags {

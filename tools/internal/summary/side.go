@@ -7,6 +7,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/evidence"
+	"gitlab.com/cperf/cperf/tools/internal/k6/stream"
 	"gitlab.com/cperf/cperf/tools/internal/k6/threshold"
 )
 
@@ -105,6 +106,13 @@ func NeedsOwnRate(runDir string, plan *artifact.Plan, test *artifact.PlanTest, l
 		value := l.stat(e.Stat, s.pool.seconds)
 		return boundsRate(l, e) && (value == nil || !e.Holds(*value) || lowered && l.selector.Metric == droppedIterations)
 	}))
+}
+
+// LimitsAmount reports whether a test has a limit that more load could break, or keep, by being more.
+func LimitsAmount(test *artifact.PlanTest) bool {
+	return test.TargetRPS != nil || test.MaxRPS > 0 || newPool(test).anyLimit(func(l *limit, e threshold.Expression) bool {
+		return e.Stat == "count" && e.Holds(0) && e.Limit > 1 || e.Stat == "rate" && l.metricType == stream.Counter
+	})
 }
 
 func (p *pool) anyLimit(match func(*limit, threshold.Expression) bool) bool {
