@@ -40,6 +40,8 @@ type pacedRounds struct {
 	// open is the round whose window is open on all loads, if any, and opened when that was.
 	open   int
 	opened time.Time
+	// lastRequests is how many the latest round under full load held.
+	lastRequests int64
 	// measuring is when this start's first round began, and firstWarm when the first start's did.
 	measuring time.Time
 	firstWarm time.Duration

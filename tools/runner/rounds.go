@@ -45,7 +45,7 @@ func (p *pacedRounds) window(ctx context.Context) error {
 		p.sent, p.sending = p.sent+head.users.census().total()-before, p.sending+time.Since(began)
 		return cmp.Or(p.drain(ctx), errStartOver)
 	}
-	p.round++
+	p.round, p.lastRequests = p.round+1, head.feed.Open()
 	p.mark(ctx, p.round+1, p.loads...)
 	p.sent, p.sending = p.sent+head.users.census().total()-before, p.sending+time.Since(began)
 	p.adjust(ctx)
@@ -65,9 +65,13 @@ func (p *pacedRounds) full(opened time.Time, length time.Duration, loads ...*loa
 	for _, l := range loads {
 		requests, ever = max(requests, l.feed.Open()), ever+l.feed.Progress().Total().Requests
 	}
+	enough := int64(roundRequests)
+	if p.sender == nil {
+		enough = max(enough, p.lastRequests/2) // the load is running out, and a sliver would be mostly noise
+	}
 	longest := max(pacing.Budget/fewestRounds, shortestRound)
 	// A script may measure something else than requests.
-	return open >= min(length, longest) && (requests >= roundRequests || ever == 0) || open >= longest && (requests > 0 || open >= pacing.Budget/2)
+	return open >= min(length, longest) && (requests >= enough || ever == 0) || open >= longest && (requests > 0 || open >= pacing.Budget/2)
 }
 
 // drain stops sending, and goes on measuring until the last iteration has ended.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -18,6 +19,8 @@ const (
 	lookGrowth, roundsPerLook = 4, 2
 	// A second start comes early if it costs less than this part of the budget.
 	cheapStart = 0.125
+	// namingRounds is how many more rounds a regression gets for its endpoint to show.
+	namingRounds = 10
 	// slack allows for a step that takes longer than those before it.
 	slack = 1.1
 )
@@ -75,6 +78,8 @@ type schedule struct {
 	// status is that of the latest look, which was at so many measured rounds.
 	status   compare.Status
 	lookedAt int
+	// unnamedAt is when a regression was first proven without its endpoint.
+	unnamedAt int
 	// overrun says why the schedule went beyond the budget, if it did.
 	overrun string
 }
@@ -217,6 +222,11 @@ func (s *schedule) mayStop(restartDue bool) bool {
 		return false
 	}
 	s.look(s.progress())
+	if s.status.Unnamed && s.overrun == "" {
+		if s.unnamedAt = cmp.Or(s.unnamedAt, s.measured); s.measured < s.unnamedAt+namingRounds {
+			return false
+		}
+	}
 	awaitsSecond := s.starts == 1 && s.restarts == restartsSometimes && s.restartFits()
 	if s.status.CanStop && s.overrun == "" && awaitsSecond && !s.status.Plain {
 		return false

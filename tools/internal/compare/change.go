@@ -14,6 +14,7 @@ const (
 	// suspectAlpha is the chance that a change beyond its margin is noise, below which it is suspect.
 	suspectAlpha      = 0.05
 	unprovenTailAlpha = 0.005
+	outageAlpha       = 0.001
 )
 
 // change is one metric's estimated difference, head minus base.
@@ -182,7 +183,7 @@ func (c change) size() float64 {
 // few errors are far from normal, so those must also pass an exact test.
 func (c change) proven(alpha float64) bool {
 	switch {
-	case !c.within(math.Abs(c.mean), alpha):
+	case !c.within(math.Abs(c.mean), c.overRounds(alpha)):
 		return false
 	case c.failed == nil:
 		return true
@@ -190,6 +191,15 @@ func (c change) proven(alpha float64) bool {
 		return c.failed[1].Exceeds(c.failed[0], alpha)
 	}
 	return c.failed[0].Exceeds(c.failed[1], alpha)
+}
+
+// overRounds is the level of the test over rounds. For counted errors the exact test
+// keeps the false-alarm rate, and this one only has to tell them from one outage.
+func (c change) overRounds(alpha float64) float64 {
+	if c.failed == nil {
+		return alpha
+	}
+	return max(alpha, outageAlpha)
 }
 
 func (c change) verdict() artifact.Outcome {
@@ -281,8 +291,8 @@ func (c change) finding(test string) artifact.Finding {
 			}
 			return shown
 		}
-		best := bound(-c.direction() * c.halfWidth(c.alpha*worseShare))
-		worst := bound(c.direction() * c.halfWidth(c.alpha*(1-worseShare)))
+		best := bound(-c.direction() * c.halfWidth(c.overRounds(c.alpha*worseShare)))
+		worst := bound(c.direction() * c.halfWidth(c.overRounds(c.alpha*(1-worseShare))))
 		*low, *high = new(min(best, worst)), new(max(best, worst))
 		*rulesOut = new(c.direction() * bound(c.direction()*c.halfWidth(unchangedAlpha)))
 	}

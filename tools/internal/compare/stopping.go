@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/metric"
 )
 
 const (
@@ -24,6 +25,8 @@ type Status struct {
 	CanStop bool
 	// Plain is true for a regression so large that a second start could not explain it.
 	Plain bool
+	// Unnamed is true for a regression whose endpoint a few more rounds may show.
+	Unnamed bool
 	// Unproven is true while a change of many times its margin is still open.
 	Unproven bool
 	// WantsRequests is true while the open question is a count of errors, which
@@ -39,6 +42,9 @@ func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	all := slices.Concat(j.whole, j.requests)
 	s.Unproven = j.verdict() != artifact.Regressed && slices.ContainsFunc(all, change.large)
 	s.Plain = slices.ContainsFunc(all, func(c change) bool { return c.outcome == artifact.Regressed && c.margins() >= plainMargins })
+	s.Unnamed = j.verdict() == artifact.Regressed &&
+		!slices.ContainsFunc(j.requests, func(c change) bool { return c.outcome == artifact.Regressed && c.Name != metric.Burst }) &&
+		slices.ContainsFunc(j.requests, func(c change) bool { return c.ofSeveral && c.Median && c.margins() >= 1 })
 	s.WantsRequests = slices.ContainsFunc(j.whole, func(c change) bool { return c.inPoints() && c.outcome == artifact.Inconclusive })
 	if open := only(j.whole, func(c change) bool { return !c.settled() }); len(open) > 0 {
 		s.NoiseRatio = slices.MaxFunc(open, func(a, b change) int { return cmp.Compare(a.Weight, b.Weight) }).noiseRatio
