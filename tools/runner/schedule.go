@@ -96,6 +96,7 @@ func (s *schedule) run(ctx context.Context) error {
 		fresh = over || s.restartDue()
 		last = last || !s.fits(fresh, 1) && !s.goOvertime(fresh)
 		if !last && !s.mayStop(fresh) {
+			fresh = fresh && (over || s.restartDue()) // the look may have put it off
 			continue
 		}
 		// What is still under way may change the answer, so the look is taken again.
@@ -203,7 +204,8 @@ func (s *schedule) restartDue() bool {
 	}
 	due := s.onThisStart >= s.worth() && (s.starts == 1 || !s.status.WantsRequests)
 	if s.starts == 1 && s.source.restartCost() < scale(s.source.budget(), cheapStart) {
-		due = s.onThisStart >= roundsPerStart
+		// A large change is proven sooner by a few more rounds than by a restart.
+		due = s.onThisStart >= 2*roundsPerStart+1 || s.onThisStart >= roundsPerStart && !s.status.Unproven
 	}
 	return due && s.restartFits()
 }
