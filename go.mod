@@ -26,8 +26,10 @@ require (
 )
 
 require (
+	github.com/DataDog/go-sqllexer v0.2.7
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/gofrs/flock v0.13.2
+	github.com/gopacket/gopacket v1.8.0
 	github.com/moby/patternmatcher v0.6.0
 )
 

@@ -22,6 +22,8 @@ type trial struct {
 	effect string
 	// request, if set, is the one endpoint that slows down. The effect is then its own.
 	request string
+	// cause, if set, is a part of the name of what the first cause should be.
+	cause string
 	// withinS, if set, is the wall time in which the slowdown should be reported.
 	withinS float64
 }
@@ -53,15 +55,15 @@ var trials = []trial{
 	{name: "cpu25-busy", service: "go", quiet: 10, knob: "EXTRA_WORK_PCT", head: 26, coreShare: 0.8, effect: cpu, withinS: 25},
 	{name: "cpu50-jvm", service: jvm, quiet: 10, knob: "RECHECK_PCT", head: 68, effect: cpu},
 
-	shopFault("shop-n-plus-one", "N_PLUS_ONE", 1, "GET /api/categories/{id}/books"),
-	shopFault("shop-index", "DROP_INDEX", 1, "GET /api/books/{id}/reviews"),
-	shopFault("shop-cache", "CACHE_MISS", 1, "GET /api/categories/{id}/bestsellers"),
-	shopFault("shop-slow30", "EXTRA_WORK", 35, "GET /api/books/{id}"),
-	shopFault("shop-lock", "GLOBAL_LOCK", 1, "POST /api/books/{id}/orders"),
+	shopFault("shop-n-plus-one", "N_PLUS_ONE", 1, "GET /api/categories/{id}/books", "FROM shop_author WHERE"),
+	shopFault("shop-index", "DROP_INDEX", 1, "GET /api/books/{id}/reviews", "FROM shop_review WHERE"),
+	shopFault("shop-cache", "CACHE_MISS", 1, "GET /api/categories/{id}/bestsellers", "SUM(shop_order.quantity)"),
+	shopFault("shop-slow30", "EXTRA_WORK", 35, "GET /api/books/{id}", ""),
+	shopFault("shop-lock", "GLOBAL_LOCK", 1, "POST /api/books/{id}/orders", ""),
 }
 
-func shopFault(name, knob string, value float64, request string) trial {
-	return trial{name: name, service: bookshop, quiet: 10, noisy: 10, knob: knob, head: value, effect: median, request: request, withinS: 90}
+func shopFault(name, knob string, value float64, request, cause string) trial {
+	return trial{name: name, service: bookshop, quiet: 10, noisy: 10, knob: knob, head: value, effect: median, request: request, cause: cause, withinS: 90}
 }
 
 func (t trial) sameCode() bool { return t.base == t.head }

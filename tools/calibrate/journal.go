@@ -25,7 +25,9 @@ type record struct {
 	Exit    int              `json:"exit"`
 	Green   bool             `json:"green"`
 	// Headline is the first line of the run's note.
-	Headline string `json:"headline,omitempty"`
+	Headline string            `json:"headline,omitempty"`
+	Causes   []artifact.Cause  `json:"causes,omitempty"`
+	Notices  []artifact.Notice `json:"notices,omitempty"`
 	// Variables are those that depend on the machine: its images, and the scale of the work.
 	Variables []string `json:"variables,omitempty"`
 	// Regressed holds the names of the requests with a regressed finding.

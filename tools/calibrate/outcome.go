@@ -12,11 +12,13 @@ import (
 
 // verdictFile is what a calibration needs of verdict.json.
 type verdictFile struct {
-	Verdict         artifact.Outcome `json:"verdict"`
-	Green           bool             `json:"green"`
-	Headline        string           `json:"headline"`
-	Findings        []finding        `json:"findings"`
-	RequestFindings []finding        `json:"request_findings"`
+	Verdict         artifact.Outcome  `json:"verdict"`
+	Green           bool              `json:"green"`
+	Headline        string            `json:"headline"`
+	Findings        []finding         `json:"findings"`
+	RequestFindings []finding         `json:"request_findings"`
+	Causes          []artifact.Cause  `json:"causes"`
+	Notices         []artifact.Notice `json:"notices"`
 }
 
 type finding struct {
@@ -47,6 +49,7 @@ func (r *record) fill(dir string) error {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	r.Verdict, r.Green, r.Headline = verdict.Verdict, verdict.Green, verdict.Headline
+	r.Causes, r.Notices = verdict.Causes, verdict.Notices
 	if r.Verdict == artifact.NotMeasured {
 		return nil
 	}

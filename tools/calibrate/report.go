@@ -17,7 +17,7 @@ const legend = "A false alarm is `regressed`, `improved` or a failed gate; caugh
 
 // report returns Markdown tables of every series that has records.
 func report(records []record) string {
-	var same, slower, endpoints, headlines [][]string
+	var same, slower, endpoints, causes, headlines [][]string
 	var total tally
 	for _, trial := range trials {
 		for _, s := range trial.series() {
@@ -36,6 +36,11 @@ func report(records []record) string {
 			if s.request != "" {
 				endpoints = append(endpoints, []string{s.name, s.noise, "`" + s.request + "`", t.share(t.inFindings), t.share(t.inHeadline)})
 			}
+			if s.cause != "" {
+				causes = append(causes, []string{s.name, s.noise, t.share(t.anyCause), t.share(t.rightCause), t.share(t.noticed)})
+			} else if s.sameCode() {
+				causes = append(causes, []string{s.name, s.noise, t.share(t.anyCause), "-", t.share(t.noticed)})
+			}
 			if headline := own[len(own)-1].Headline; headline != "" {
 				headlines = append(headlines, []string{s.name, s.noise, strings.ReplaceAll(headline, "|", `\|`)})
 			}
@@ -50,6 +55,7 @@ func report(records []record) string {
 	return table(heading("Same code", "False alarms", "Green"), same) +
 		table(heading("Slowdown", "Caught", "Caught in time"), slower) +
 		table([]string{"Slowdown", "Machine", "Endpoint", "Caught, and regressed in `request_findings`", "Caught, and in the first line"}, endpoints) +
+		table([]string{"Case", "Machine", "With a cause", "The right one first", "With a notice"}, causes) +
 		table([]string{"Case", "Machine", "First line of the latest run"}, headlines) + legend
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
@@ -18,7 +19,9 @@ type tally struct {
 	// Of the alarms: those within the trial's time, and those whose findings and first line name its endpoint.
 	inTime, inFindings, inHeadline int
 	ruleAlarms, ruleRuns           int
-	effects, walls                 []float64
+	// These count the runs with any cause, with the trial's as the first, and with a notice.
+	anyCause, rightCause, noticed int
+	effects, walls                []float64
 }
 
 // add counts a series' records, which are in the order in which they ran.
@@ -42,6 +45,8 @@ func (t *tally) add(s series, records []record) {
 
 func (t *tally) addOutcome(of trial, r record) {
 	t.green += count(r.Green)
+	t.anyCause, t.noticed = t.anyCause+count(len(r.Causes) > 0), t.noticed+count(len(r.Notices) > 0)
+	t.rightCause += count(of.cause != "" && len(r.Causes) > 0 && strings.Contains(r.Causes[0].Name, of.cause))
 	switch {
 	case r.Verdict == artifact.Regressed, of.sameCode() && (r.Verdict == artifact.Improved || r.Exit == entry.ExitGate):
 		t.alarms++

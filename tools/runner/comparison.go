@@ -38,6 +38,8 @@ type comparison struct {
 	// baseFaults counts the starts that base spoiled.
 	baseFaults int
 	vendored   bool
+	// concluding is set when the load's next end is likely its last, and worrying if the test then looks slower.
+	concluding, worrying bool
 }
 
 // errHeadFailed ends a comparison whose script fails on head. The summary says why.
@@ -83,9 +85,11 @@ func (c *comparison) measure(ctx context.Context, source roundSource, restarts r
 	c.result.Looks = nil
 	s := schedule{
 		source: source, restarts: restarts, gate: c.Plan.Gate, patient: patient,
-		head: artifact.Test{Name: c.test.Name, Policy: c.test.Policy, FixedRate: c.result.Paced || c.test.FixedRate(), Comparison: c.result},
+		head:       artifact.Test{Name: c.test.Name, Policy: c.test.Policy, FixedRate: c.result.Paced || c.test.FixedRate(), Comparison: c.result},
+		concluding: func(status compare.Status) { c.concluding, c.worrying = true, status.Worrying },
 	}
 	err := s.run(ctx)
+	c.worrying = s.status.Worrying
 	if _, onBase := errors.AsType[baseFailure](err); onBase && ctx.Err() == nil && len(s.head.Rounds) >= compare.MinRounds {
 		c.note("the rounds ended early, as %v", firstLine(err))
 		s.lookLast()
@@ -174,6 +178,12 @@ func (c *comparison) freshInstances(ctx context.Context, first bool, sides ...*s
 		if err != nil {
 			c.head.start = 0 // a pair that is half seeded must not serve the next test
 			return false, err
+		}
+		if c.record.StartupS == nil {
+			c.record.StartupS = map[string][]float64{}
+		}
+		for _, side := range sides {
+			c.record.StartupS[side.variant.Name] = append(c.record.StartupS[side.variant.Name], side.readyTime.Seconds())
 		}
 	}
 	c.vendor(ctx, sides[0])

@@ -121,6 +121,7 @@ func (p *pacedRounds) conclude(ctx context.Context) error {
 			p.note("no iteration of the scenario %s ended within the rounds; as_written: true runs the whole script", s.Name)
 		}
 	}
+	p.nameStatements(ctx)
 	return p.checkOwnRate(ctx, p.journey(), wasLowered)
 }
 
@@ -163,6 +164,18 @@ func (p *pacedRounds) start(ctx, limited context.Context, sides ...*side) (kept 
 	if kept, err = p.freshInstances(limited, len(p.feeds) == 0 && p.baseFaults == 0, sides...); err != nil {
 		return kept, err
 	}
+	if err = p.launchLoads(ctx, limited, sides...); err == nil {
+		err = p.warmUp(limited)
+	}
+	if p.measuring = time.Now(); p.firstWarm == 0 && err == nil {
+		p.firstWarm = p.elapsed()
+		p.stretch(p.firstWarm, "start-up and warm-up took more than half of it")
+	}
+	return kept, err
+}
+
+// launchLoads returns when every user waits.
+func (p *pacedRounds) launchLoads(ctx, limited context.Context, sides ...*side) error {
 	expected := 0
 	for _, s := range p.pace.scenarios {
 		expected += s.users
@@ -172,17 +185,9 @@ func (p *pacedRounds) start(ctx, limited context.Context, sides ...*side) (kept 
 		p.loads, p.feeds[side] = append(p.loads, l), append(p.feeds[side], l.feed)
 	}
 	p.Progress.Statusf("starting k6")
-	err = p.await(limited, func() bool {
+	return p.await(limited, func() bool {
 		return !slices.ContainsFunc(p.loads, func(l *load) bool { return l.users.census().waiting < expected })
 	})
-	if err == nil {
-		err = p.warmUp(limited)
-	}
-	if p.measuring = time.Now(); p.firstWarm == 0 && err == nil {
-		p.firstWarm = p.elapsed()
-		p.stretch(p.firstWarm, "start-up and warm-up took more than half of it")
-	}
-	return kept, err
 }
 
 // send begins to start iterations on some of the loads.

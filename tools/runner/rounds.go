@@ -92,7 +92,9 @@ func (p *pacedRounds) drain(ctx context.Context) error {
 	}
 	lastOpen := p.open > 0
 	p.mark(ctx, summary.None, p.loads...)
-	p.cutsCount = true
+	if p.cutsCount = slices.ContainsFunc(p.loads, func(l *load) bool { return len(l.users.census().running) > 0 }); !p.cutsCount {
+		p.countCalls(ctx)
+	}
 	if !lastOpen {
 		return p.stopLoads(ctx, p.round)
 	}

@@ -68,6 +68,8 @@ type schedule struct {
 	gate     artifact.Gate
 	// patient measures the fewest rounds that a verdict needs, however long they take.
 	patient bool
+	// concluding, if set, is called before a finish that is likely the last.
+	concluding func(compare.Status)
 	// base and head gather the rounds, and head's Comparison the looks.
 	base, head artifact.Test
 
@@ -98,6 +100,9 @@ func (s *schedule) run(ctx context.Context) error {
 		if !last && !s.mayStop(fresh) {
 			fresh = fresh && (over || s.restartDue()) // the look may have put it off
 			continue
+		}
+		if s.concluding != nil {
+			s.concluding(s.status)
 		}
 		// What is still under way may change the answer, so the look is taken again.
 		if err := s.source.finish(ctx); err != nil && !errors.Is(err, errStartOver) && !errors.Is(err, errNoMoreRounds) {

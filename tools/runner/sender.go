@@ -115,8 +115,11 @@ func (s *sender) send(ctx context.Context, index int) {
 			singles = 0
 		}
 		gap := min(interval*time.Duration(size)/time.Duration(len(s.sides)), longestGap)
-		if s.startOnEach(ctx, index, draw(random, size), scale(gap, 1+jitter*(rand.Float64()-0.5))) != nil {
+		began, err := s.startOnEach(ctx, index, draw(random, size), scale(gap, 1+jitter*(rand.Float64()-0.5)))
+		if err != nil {
 			return
+		} else if size > 1 {
+			last = began // a burst that was late keeps its time to itself, so that no window ends inside it
 		}
 	}
 }
@@ -178,7 +181,8 @@ func draw(random *rand.Rand, size int) []ticket {
 	return tickets
 }
 
-func (s *sender) startOnEach(ctx context.Context, index int, tickets []ticket, gap time.Duration) error {
+// startOnEach returns when the first side began.
+func (s *sender) startOnEach(ctx context.Context, index int, tickets []ticket, gap time.Duration) (time.Time, error) {
 	began, flipped := time.Now(), s.flipped.Load()
 	for turn := range s.sides {
 		side := s.sides[turn]
@@ -192,13 +196,13 @@ func (s *sender) startOnEach(ctx context.Context, index int, tickets []ticket, g
 		}
 		time.Sleep(time.Until(began.Add(gap * time.Duration(turn))))
 		if err := side.start(ctx, index, tickets); err != nil {
-			return err
+			return began, err
 		}
 		if turn == 0 {
 			began = time.Now() // it may have waited for a user
 		}
 	}
-	return nil
+	return began, nil
 }
 
 func scale(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }

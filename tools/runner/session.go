@@ -144,9 +144,14 @@ func (t *testRun) runWhole(ctx context.Context) error {
 			return err
 		}
 	}
-	launches, err := t.runJob(ctx, job{round: 1}, t.head)
-	t.record.Launches = launches
-	return err
+	run := func() (err error) {
+		t.record.Launches, err = t.runJob(ctx, job{round: 1}, t.head)
+		return err
+	}
+	if len(t.test.Policy.Limits.CallsPerRequest) > 0 && !t.test.Pacing.NoExplain {
+		return t.runCounted(ctx, run)
+	}
+	return run()
 }
 
 // warn records a warning. It travels with the results, and is printed beneath their table.

@@ -25,8 +25,8 @@ type side struct {
 	cores  []int
 	loaded bool
 	seeded map[string]string
-	// startTime is how long the last start took, seeding included.
-	startTime time.Duration
+	// readyTime is how long the last start took to be ready, and startTime to be seeded too.
+	readyTime, startTime time.Duration
 }
 
 // baseFailure is a failure that leaves head to be measured alone.
@@ -79,7 +79,7 @@ func (s *session) restart(ctx context.Context, cores []int, sides ...*side) erro
 		if side.instance, err = side.build.Start(ctx, target.Options{Name: name, Cores: cores}); err != nil {
 			return err
 		}
-		side.start, side.cores, side.loaded = s.starts, cores, false
+		side.start, side.cores, side.loaded, side.readyTime = s.starts, cores, false, time.Since(began)
 		if side.seeded, err = s.Seed(ctx, side.variant, side.instance, name); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -125,7 +126,7 @@ func (v *validation) addTest(inspection k6.Inspection) {
 	if v.flags.Budget != nil {
 		test.Pacing.Budget = *v.flags.Budget
 	}
-	unlimited := len(test.Thresholds) == 0 && test.TargetRPS == nil && test.TTFBLimitMs == nil && test.Policy.Limits == artifact.Limits{}
+	unlimited := len(test.Thresholds) == 0 && test.TargetRPS == nil && test.TTFBLimitMs == nil && reflect.ValueOf(test.Policy.Limits).IsZero()
 	if unlimited && len(inspection.Problems) == 0 {
 		v.warn(fmt.Sprintf("%s: no thresholds, so its only limit is that %g%% of requests succeed; add options.thresholds", test.Script, artifact.DefaultSuccessRate*100))
 	}

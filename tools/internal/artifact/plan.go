@@ -146,4 +146,6 @@ type Pacing struct {
 	NoRestart bool `json:"no_restart,omitempty"`
 	// AsWritten makes each round a whole run of the script, with its own ramps, rates and counts.
 	AsWritten bool `json:"as_written,omitempty"`
+	// NoExplain starts no helper container.
+	NoExplain bool `json:"no_explain,omitempty"`
 }

@@ -63,6 +63,9 @@ type Policy struct {
 	Metrics []CustomMetric `json:"metrics,omitempty"`
 }
 
+// GatesCalls reports whether the calls between services can fail the gate.
+func (p Policy) GatesCalls() bool { return len(p.Limits.CallsPerRequest) > 0 || p.Margins.CallsPct > 0 }
+
 // Limits are the absolute bounds from cperf.yml.
 type Limits struct {
 	// SuccessRate, from 0 to 1, replaces DefaultSuccessRate.
@@ -71,6 +74,10 @@ type Limits struct {
 	RPSShare        *float64 `json:"rps_share,omitempty"`
 	CPUMsPerRequest *float64 `json:"cpu_ms_per_request,omitempty"`
 	MemoryPeakBytes *float64 `json:"memory_peak_bytes,omitempty"`
+	// CallsPerRequest bounds the calls that any endpoint makes to a service, by the service's name.
+	CallsPerRequest map[string]float64 `json:"calls_per_request,omitempty"`
+	// MemoryGrowthBytes bounds the growth for each request that a notice reports.
+	MemoryGrowthBytes *float64 `json:"memory_growth_bytes_per_request,omitempty"`
 }
 
 // Margins are the smallest changes that matter. 0 means the default.
@@ -81,6 +88,10 @@ type Margins struct {
 	ThroughputPct float64 `json:"throughput_pct,omitempty"`
 	MemoryPct     float64 `json:"memory_pct,omitempty"`
 	ErrorPoints   float64 `json:"error_points,omitempty"`
+	// These have no default. With one, a notice of that size fails the gate.
+	CallsPct        float64 `json:"calls_pct,omitempty"`
+	ResponseSizePct float64 `json:"response_size_pct,omitempty"`
+	StartupPct      float64 `json:"startup_pct,omitempty"`
 }
 
 // Of returns the margin in force for a metric.

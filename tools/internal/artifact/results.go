@@ -120,6 +120,10 @@ type Test struct {
 	MemoryPeakBytes      *float64       `json:"memory_peak_bytes,omitempty"`
 	Services             []ServiceUsage `json:"services,omitempty"`
 
+	Calls *Calls `json:"calls,omitempty"`
+	// StartupS holds how long each start of a comparison took to be ready, without the seed.
+	StartupS []float64 `json:"startup_s,omitempty"`
+
 	Rounds []Round `json:"rounds,omitempty"`
 	// Comparison is set on the newer of two variants that ran in paired rounds.
 	Comparison *Comparison `json:"comparison,omitempty"`

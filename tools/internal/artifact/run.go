@@ -26,6 +26,9 @@ type TestRun struct {
 	Launches []Launch `json:"launches"`
 	// OwnRate is a run of head alone at the script's own rate, for the limits on that rate.
 	OwnRate *Launch `json:"own_rate,omitempty"`
+	// Calls and StartupS are those of Test, by variant.
+	Calls    map[string]*Calls    `json:"calls,omitempty"`
+	StartupS map[string][]float64 `json:"startup_s,omitempty"`
 	// NotCompared is that of Test.
 	NotCompared string `json:"not_compared,omitempty"`
 	// Comparison is absent unless paired rounds were measured.

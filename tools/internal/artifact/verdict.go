@@ -47,6 +47,9 @@ type Verdict struct {
 	Tests           []TestVerdict `json:"tests,omitempty"`
 	BrokenLimits    []BrokenLimit `json:"broken_limits,omitempty"`
 	Criteria        []Criterion   `json:"criteria,omitempty"`
+	// Causes has each test's most likely one first.
+	Causes  []Cause  `json:"causes,omitempty"`
+	Notices []Notice `json:"notices,omitempty"`
 	// Rows is the results table, for head.
 	Rows     []Row    `json:"rows,omitempty"`
 	Timings  Timings  `json:"timings,omitzero"`

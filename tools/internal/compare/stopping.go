@@ -23,6 +23,8 @@ const (
 type Status struct {
 	// CanStop is true after a regression, or a slowdown firmly ruled out in every metric.
 	CanStop bool
+	// Worrying is true if something regressed or is suspect.
+	Worrying bool
 	// Plain is true for a regression so large that a second start could not explain it.
 	Plain bool
 	// Unnamed is true for a regression whose endpoint a few more rounds may show.
@@ -41,6 +43,7 @@ func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	j := judgeRounds(base, head, gate)
 	all := slices.Concat(j.whole, j.requests)
 	s.Unproven = j.verdict() != artifact.Regressed && slices.ContainsFunc(all, change.large)
+	s.Worrying = slices.ContainsFunc(all, change.worrying)
 	s.Plain = slices.ContainsFunc(all, func(c change) bool { return c.outcome == artifact.Regressed && c.margins() >= plainMargins })
 	s.Unnamed = j.verdict() == artifact.Regressed &&
 		!slices.ContainsFunc(j.requests, func(c change) bool { return c.outcome == artifact.Regressed && c.Name != metric.Burst }) &&

@@ -108,6 +108,7 @@ func (s *Settings) keys() keys {
 		"warmup":     func(v value) { pacing.Warmup = new(parsed(v, parseDuration)) },
 		"restart":    func(v value) { pacing.NoRestart = !v.boolean() },
 		"as_written": func(v value) { pacing.AsWritten = v.boolean() },
+		"explain":    func(v value) { pacing.NoExplain = !v.boolean() },
 		"limits":     s.decodeLimits,
 		"margins":    s.decodeMargins,
 		"metrics":    s.decodeMetrics,
@@ -121,18 +122,33 @@ func (s *Settings) decodeLimits(limits value) {
 		"rps_share":       func(v value) { l.RPSShare = new(parsed(v, parseShare)) },
 		"cpu_per_request": func(v value) { l.CPUMsPerRequest = new(parsed(v, parseCPUMs)) },
 		"memory_peak":     func(v value) { l.MemoryPeakBytes = new(parsed(v, ParseBytes)) },
+		"memory_growth":   func(v value) { l.MemoryGrowthBytes = new(parsed(v, ParseBytes)) },
+		"calls_per_request": func(v value) {
+			// A test's limits must not reach the ones that it inherits from.
+			inherited := l.CallsPerRequest
+			l.CallsPerRequest = map[string]float64{}
+			maps.Copy(l.CallsPerRequest, inherited)
+			for _, service := range v.entries() {
+				l.CallsPerRequest[service.name] = float64(service.integer(0, mostCalls))
+			}
+		},
 	})
 }
+
+const mostCalls = 100000
 
 func (s *Settings) decodeMargins(margins value) {
 	m := &s.Policy.Margins
 	margins.fields(keys{
-		"cpu":        func(v value) { m.CPUPct = parsed(v, parseMargin) },
-		"median":     func(v value) { m.MedianPct = parsed(v, parseMargin) },
-		"p90":        func(v value) { m.P90Pct = parsed(v, parseMargin) },
-		"throughput": func(v value) { m.ThroughputPct = parsed(v, parseMargin) },
-		"memory":     func(v value) { m.MemoryPct = parsed(v, parseMargin) },
-		"errors":     func(v value) { m.ErrorPoints = parsed(v, parsePoints) },
+		"cpu":           func(v value) { m.CPUPct = parsed(v, parseMargin) },
+		"median":        func(v value) { m.MedianPct = parsed(v, parseMargin) },
+		"p90":           func(v value) { m.P90Pct = parsed(v, parseMargin) },
+		"throughput":    func(v value) { m.ThroughputPct = parsed(v, parseMargin) },
+		"memory":        func(v value) { m.MemoryPct = parsed(v, parseMargin) },
+		"errors":        func(v value) { m.ErrorPoints = parsed(v, parsePoints) },
+		"calls":         func(v value) { m.CallsPct = parsed(v, parseMargin) },
+		"response_size": func(v value) { m.ResponseSizePct = parsed(v, parseMargin) },
+		"startup":       func(v value) { m.StartupPct = parsed(v, parseMargin) },
 	})
 }
 

@@ -81,6 +81,7 @@ func seedRule() rule {
 }
 
 func settingsRules() rules {
+	const bytesPattern = `^` + positivePattern + ` *([kKmMgG]?[bB]|[kKmMgG][iI][bB]?)$`
 	margin := func(of string) rule {
 		return patternRule("The smallest change that matters in "+of, `^`+positivePattern+` *%$`)
 	}
@@ -95,18 +96,24 @@ func settingsRules() rules {
 		"warmup":     described("Unmeasured load after each start in a comparison; 0 for none.", rule{"anyOf": []rule{patternRule("", timePattern), {"enum": []any{0, "0"}}}}),
 		"restart":    booleanRule("false keeps one pair of instances for the whole comparison."),
 		"as_written": booleanRule("true makes each round of a comparison run the whole script, with its own ramps, rates and counts."),
+		"explain":    booleanRule("false starts no helper container, so the calls between services are not counted."),
 		"limits": mappingRule("What head must keep to, whatever base does.", rules{
-			"success_rate":    share("The share of requests that must succeed. By default, 99%."),
-			"rps_share":       share("The share of RPS_THRESHOLD that meets it. By default, 80%."),
-			"cpu_per_request": patternRule("The most CPU time for a request, such as 5ms.", `^`+positivePattern+` *(s|ms|us|µs|μs)$`),
-			"memory_peak":     patternRule("The most memory, such as 256MiB or 300MB.", `^`+positivePattern+` *([kKmMgG]?[bB]|[kKmMgG][iI][bB]?)$`),
+			"success_rate":      share("The share of requests that must succeed. By default, 99%."),
+			"rps_share":         share("The share of RPS_THRESHOLD that meets it. By default, 80%."),
+			"cpu_per_request":   patternRule("The most CPU time for a request, such as 5ms.", `^`+positivePattern+` *(s|ms|us|µs|μs)$`),
+			"memory_peak":       patternRule("The most memory, such as 256MiB or 300MB.", bytesPattern),
+			"memory_growth":     patternRule("The most that memory may keep growing with each request, such as 1kB.", bytesPattern),
+			"calls_per_request": namedRule("The most calls that one endpoint may make to each service.", rule{"type": "integer", "minimum": 0, "maximum": mostCalls}),
 		}),
 		"margins": mappingRule("The smallest changes that matter.", rules{
-			"cpu":        margin("CPU per request. By default, 3%."),
-			"median":     margin("median latency. By default, 5%."),
-			"p90":        margin("p90 latency. By default, 10%."),
-			"throughput": margin("requests a second. By default, 5%."),
-			"memory":     margin("peak memory. By default, 10%."),
+			"cpu":           margin("CPU per request. By default, 3%."),
+			"median":        margin("median latency. By default, 5%."),
+			"p90":           margin("p90 latency. By default, 10%."),
+			"throughput":    margin("requests a second. By default, 5%."),
+			"memory":        margin("peak memory. By default, 10%."),
+			"calls":         margin("calls for each request. Without it, more calls are only a notice."),
+			"response_size": margin("the size of responses. Without it, larger ones are only a notice."),
+			"startup":       margin("the time to start. Without it, a slower start is only a notice."),
 			"errors": patternRule("The smallest change that matters in the error rate. By default, 0.5 points.", `^`+upTo100Pattern+` *(%|points?|pp)$`).
 				with(rule{"not": rule{"pattern": zeroPattern}}),
 		}),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/netip"
 	"slices"
 	"strconv"
 	"time"
@@ -41,6 +42,8 @@ type Container struct {
 	Exposes bool
 	// Lasted is how long it ran, once it has exited.
 	Lasted time.Duration
+	// Addresses are those on its own networks.
+	Addresses []string
 
 	pid int
 	tty bool
@@ -92,6 +95,13 @@ func describe(found container.InspectResponse) Container {
 		c.Health = string(state.Health.Status)
 		if checks := state.Health.Log; len(checks) > 0 {
 			c.HealthOutput = checks[len(checks)-1].Output
+		}
+	}
+	for _, network := range found.NetworkSettings.Networks {
+		for _, address := range []netip.Addr{network.IPAddress, network.GlobalIPv6Address} {
+			if address.IsValid() {
+				c.Addresses = append(c.Addresses, address.String())
+			}
 		}
 	}
 	for port, bindings := range found.NetworkSettings.Ports {

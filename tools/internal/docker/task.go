@@ -31,7 +31,7 @@ const (
 )
 
 // TaskSpec describes one run of an image's entrypoint, on the network of the
-// engine's machine.
+// engine's machine, or of a Helper.
 type TaskSpec struct {
 	Owner, Image string
 	Args, Env    []string
@@ -40,6 +40,7 @@ type TaskSpec struct {
 	// Writes makes TaskDir writable, whichever user the image has.
 	Writes         bool
 	Stdout, Stderr io.Writer
+	Helper         *Helper
 }
 
 // Task is a started container. Its streams pass through this process alone: the
@@ -49,6 +50,7 @@ type Task struct {
 	id      string
 	streams client.HijackedResponse
 	copied  chan error
+	ended   chan struct{}
 }
 
 // StartTask starts a container whose standard input stays open until EndInput.
@@ -58,7 +60,7 @@ func (e *Engine) StartTask(ctx context.Context, spec TaskSpec) (*Task, error) {
 	defer cancel()
 	creating, unwatch := e.Watch(creating)
 	defer unwatch()
-	created, err := e.api.ContainerCreate(creating, client.ContainerCreateOptions{
+	options := client.ContainerCreateOptions{
 		Config: &container.Config{
 			Image: spec.Image, Cmd: spec.Args, Env: spec.Env, WorkingDir: TaskDir, Labels: map[string]string{OwnerLabel: spec.Owner},
 			OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
@@ -68,11 +70,15 @@ func (e *Engine) StartTask(ctx context.Context, spec TaskSpec) (*Task, error) {
 			CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges"},
 			Resources: container.Resources{CpusetCpus: CPUSet(spec.Cores)},
 		},
-	})
+	}
+	if spec.Helper != nil {
+		spec.Helper.configure(options.Config, options.HostConfig)
+	}
+	created, err := e.api.ContainerCreate(creating, options)
 	if err != nil {
 		return nil, fmt.Errorf("create a container of %s: %w", spec.Image, err)
 	}
-	t := &Task{engine: e, id: created.ID, copied: make(chan error, 1)}
+	t := &Task{engine: e, id: created.ID, copied: make(chan error, 1), ended: make(chan struct{})}
 	if err := t.start(creating, spec); err != nil {
 		t.Remove(ctx)
 		return nil, fmt.Errorf("start a container of %s: %w", spec.Image, err)
@@ -81,6 +87,7 @@ func (e *Engine) StartTask(ctx context.Context, spec TaskSpec) (*Task, error) {
 		_, err := stdcopy.StdCopy(spec.Stdout, spec.Stderr, t.streams.Reader)
 		t.copied <- err
 		close(t.copied)
+		close(t.ended)
 	}()
 	return t, nil
 }
@@ -103,6 +110,11 @@ func (t *Task) start(ctx context.Context, spec TaskSpec) error {
 			return err
 		}
 	}
+	if spec.Helper != nil {
+		if err := spec.Helper.copyFiles(ctx, t); err != nil {
+			return err
+		}
+	}
 	attached, err := t.engine.attacher.ContainerAttach(ctx, t.id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 	if err != nil {
 		return err
@@ -122,6 +134,9 @@ func (t *Task) Send(ctx context.Context, input []byte) {
 	defer context.AfterFunc(ctx, func() { _ = t.streams.Conn.SetWriteDeadline(time.Now()) })()
 	_, _ = t.streams.Conn.Write(input)
 }
+
+// Ended is closed when the task's output has ended.
+func (t *Task) Ended() <-chan struct{} { return t.ended }
 
 // EndInput closes standard input.
 func (t *Task) EndInput() {

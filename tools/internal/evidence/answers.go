@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -111,7 +110,7 @@ func commonest(name artifact.RequestName, except string) (status string) {
 
 func sizeDifference(base, head *artifact.Test) []string {
 	var rounds, smaller, before, after float64
-	for b, h := range paired(base, head) {
+	for b, h := range artifact.PairedRounds(base, head) {
 		if b.ReceivedBytes > 0 && h.ReceivedBytes > 0 {
 			rounds, before, after = rounds+1, before+b.ReceivedBytes, after+h.ReceivedBytes
 			if h.ReceivedBytes < smallerShare*b.ReceivedBytes {
@@ -123,16 +122,4 @@ func sizeDifference(base, head *artifact.Test) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("head's answers are %.0f%% smaller: %.0f bytes an iteration, against %.0f on base", 100*(1-after/before), after/rounds, before/rounds)}
-}
-
-// paired yields base's and head's side of each round.
-func paired(base, head *artifact.Test) iter.Seq2[artifact.Round, artifact.Round] {
-	return func(yield func(base, head artifact.Round) bool) {
-		for _, round := range head.Rounds {
-			i := slices.IndexFunc(base.Rounds, func(r artifact.Round) bool { return r.Round == round.Round })
-			if i >= 0 && !yield(base.Rounds[i], round) {
-				return
-			}
-		}
-	}
 }

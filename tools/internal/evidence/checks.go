@@ -62,7 +62,7 @@ func thrown(test *artifact.Test) compare.Count {
 
 func failsInManyRounds(base, head *artifact.Test) bool {
 	var more, fewer int
-	for before, after := range paired(base, head) {
+	for before, after := range artifact.PairedRounds(base, head) {
 		if after.FailedChecks > before.FailedChecks {
 			more++
 		} else if after.FailedChecks < before.FailedChecks {

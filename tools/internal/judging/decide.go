@@ -34,6 +34,7 @@ func decide(results *artifact.Results, past history, labels []string) *artifact.
 		v.Tests = append(v.Tests, test)
 		v.Findings, v.RequestFindings = append(v.Findings, judged.findings...), append(v.RequestFindings, judged.requestFindings...)
 		v.Warnings = withNew(v.Warnings, judged.cautions)
+		v.Causes, v.Notices = append(v.Causes, judged.causes...), append(v.Notices, judged.notices...)
 		v.BrokenLimits = append(v.BrokenLimits, broken...)
 		if brokenOnBaseToo(results, broken) {
 			v.Warnings = append(v.Warnings, "base did not keep the limits that "+head.Name+" broke either, so the cause may be the runner or an earlier change")

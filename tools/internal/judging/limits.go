@@ -1,19 +1,51 @@
 package judging
 
 import (
+	"maps"
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/explain"
 	"gitlab.com/cperf/cperf/tools/internal/render"
 )
 
-// applyBudgets adds the CPU and memory budgets to the thresholds of head's
+// applyBudgets adds the budgets for CPU, memory and calls to the thresholds of head's
 // tests, so that the table, the gate and every report treat all limits alike.
 func applyBudgets(results *artifact.Results) {
 	for _, head := range heads(results) {
 		applyBudget(head, artifact.MetricCPU, head.Policy.Limits.CPUMsPerRequest, head.CPUMsPerRequest)
 		applyBudget(head, artifact.MetricMemory, head.Policy.Limits.MemoryPeakBytes, head.MemoryPeakBytes)
+		limits := head.Policy.Limits.CallsPerRequest
+		for _, service := range slices.Sorted(maps.Keys(limits)) {
+			var calls *float64
+			// A misspelt service gets no calls, which must not pass for keeping its limit.
+			if slices.ContainsFunc(head.Services, func(s artifact.ServiceUsage) bool { return s.Name == service }) {
+				calls = explain.MostCalls(head.Calls, service)
+			}
+			applyBudget(head, artifact.MetricCalls+"{service:"+service+"}", new(limits[service]), calls)
+		}
 	}
+}
+
+// gatedNotices returns the notices for which cperf.yml sets a margin or a limit, and which reach it.
+func gatedNotices(notices []artifact.Notice, policy artifact.Policy) (broken []artifact.BrokenLimit) {
+	margins := map[string]float64{
+		artifact.MetricCalls: policy.Margins.CallsPct, artifact.MetricResponseSize: policy.Margins.ResponseSizePct, artifact.MetricStartup: policy.Margins.StartupPct,
+	}
+	for _, n := range notices {
+		var limit *float64
+		if margin := margins[n.Metric]; margin > 0 {
+			limit = new(n.Base * (1 + margin/100))
+		} else if n.Metric == artifact.MetricMemoryGrowth {
+			limit = policy.Limits.MemoryGrowthBytes
+		}
+		if limit != nil && n.Head > *limit {
+			broken = append(broken, artifact.BrokenLimit{Test: n.Test, Threshold: artifact.Threshold{
+				Metric: n.Metric, Expression: "<= " + render.Figure(n.Metric, *limit), Value: &n.Head, Source: "cperf.yml",
+			}})
+		}
+	}
+	return broken
 }
 
 func applyBudget(test *artifact.Test, metric string, limit, value *float64) {

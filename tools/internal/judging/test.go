@@ -8,6 +8,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compare"
 	"gitlab.com/cperf/cperf/tools/internal/evidence"
+	"gitlab.com/cperf/cperf/tools/internal/explain"
 	"gitlab.com/cperf/cperf/tools/internal/render"
 )
 
@@ -15,9 +16,11 @@ import (
 type judgedTest struct {
 	artifact.TestVerdict
 	findings, requestFindings []artifact.Finding
-	// broken holds the checks that only head fails.
+	// broken holds the checks that only head fails, and the notices that fail the gate.
 	broken   []artifact.BrokenLimit
 	cautions []string
+	causes   []artifact.Cause
+	notices  []artifact.Notice
 	// excused is true when the accept label let it pass without its comparison.
 	excused bool
 }
@@ -71,6 +74,8 @@ func (t *judgedTest) judgeRounds(base, head *artifact.Test, gate artifact.Gate, 
 	for _, threshold := range report.Broken {
 		t.broken = append(t.broken, artifact.BrokenLimit{Test: head.Name, Threshold: threshold})
 	}
+	t.causes, t.notices = explain.Causes(base, head, slices.Concat(t.findings, t.requestFindings)), explain.Notices(base, head)
+	t.broken = append(t.broken, gatedNotices(t.notices, head.Policy)...)
 	if len(report.Broken)+len(report.Differences) > 0 {
 		t.withholdGains()
 	}

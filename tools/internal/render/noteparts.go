@@ -11,7 +11,7 @@ import (
 // noteParts lists all that comes between the headline and the links.
 func noteParts(v *artifact.Verdict) []notePart {
 	return []notePart{
-		logPart(cause, "", v.Reason), changedPart(v), limitsPart(v), contextPart(v), caveatsPart(v), resultsPart(v),
+		logPart(cause, "", v.Reason), causesPart(v), changedPart(v), limitsPart(v), contextPart(v), caveatsPart(v), resultsPart(v),
 		logPart(detail, "Why base could not start", baseOf(v).Failure),
 		findingsPart(v), requestsPart(v), trendPart(v), moversPart(v), checksPart(v), resourcesPart(v), warningsPart(v), methodPart(v),
 	}

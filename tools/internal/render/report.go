@@ -55,6 +55,8 @@ func Report(w io.Writer, results *artifact.Results, v *artifact.Verdict, history
 	page.BaseFailure = strings.Join(reasonLines(baseOf(v).Failure), "\n")
 	for _, test := range v.Tests {
 		section := sectionOf(results, v, test)
+		section.Statements = append(section.Statements, explanation(v, test, bare)...)
+		section.Grids = append(section.Grids, callsGrid(results.Find(test.Name, artifact.Base), results.Find(test.Name, artifact.Head)))
 		if history != nil {
 			section.Trend = trendOf(history, test.Name, changesOf(v.Findings, ofTest(test.Name)))
 		}

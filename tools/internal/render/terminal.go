@@ -40,6 +40,11 @@ func Judgement(w io.Writer, v *artifact.Verdict, colour bool) error {
 
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(out, tint(moodOf(v), Headline(v)))
+	for _, test := range v.Tests {
+		for _, line := range explanation(v, test, bare) {
+			fmt.Fprintf(out, "%s: %s\n", bare(test.Name), line)
+		}
+	}
 	tabulate(out, changeColumns, findings)
 	if lines := timeStatements(v.Findings); len(lines) > 0 {
 		fmt.Fprintf(out, "\n%s\n", strings.Join(lines, "\n"))

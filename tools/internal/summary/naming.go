@@ -56,11 +56,16 @@ func nameOfURL(method, name, baseURL string) string {
 	if strings.EqualFold(parts[1], "ws") {
 		method = "WS"
 	}
+	return strings.TrimSpace(method + " " + host + FoldPath(path) + foldQuery(query))
+}
+
+// FoldPath replaces the ids in a URL's path.
+func FoldPath(path string) string {
 	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
 	for i, segment := range segments {
 		segments[i] = foldSegment(segment)
 	}
-	return strings.TrimSpace(method + " " + host + "/" + strings.Join(segments, "/") + foldQuery(query))
+	return "/" + strings.Join(segments, "/")
 }
 
 var (
