@@ -49,4 +49,4 @@ bench-provision:
 calibrate:
 	go build -o bin/ ./cmd/cperf ./tools/calibrate
 	cd tools/calibrate/testdata/go && CGO_ENABLED=0 GOOS=linux go build -o bin/service .
-	@.ci/with-tools k6 docker-compose node -- .ci/with-docker bin/calibrate $(ARGS)
+	@.ci/with-tools k6 docker-compose node py-spy rbspy -- .ci/with-docker bin/calibrate $(ARGS)

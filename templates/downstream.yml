@@ -134,7 +134,8 @@ report:
     name: cperf/bot
   dependencies: [fetch, validate, provision, run]
   script:
-    - handover report
+    # Runners before 18.11.4 turn any other exit code into 1, unless the script exits with it.
+    - handover report || exit $?
   # 1 is the gate and 4 a note that was not delivered. A gate that blocks is 5.
   allow_failure:
     exit_codes: [1, 4]

@@ -135,7 +135,8 @@ spec:
   allow_failure:
     exit_codes: [2, 3]
   script:
-    - handover pack -- "$CPERF_FOLDER"
+    # Runners before 18.11.4 turn any other exit code into 1, unless the script exits with it.
+    - handover pack -- "$CPERF_FOLDER" || exit $?
   artifacts:
     when: always
     expire_in: 1 week

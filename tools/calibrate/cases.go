@@ -55,6 +55,21 @@ var trials = []trial{
 	{name: "cpu25-busy", service: "go", quiet: 10, knob: "EXTRA_WORK_PCT", head: 26, coreShare: 0.8, effect: cpu, withinS: 25},
 	{name: "cpu50-jvm", service: jvm, quiet: 10, knob: "RECHECK_PCT", head: 68, effect: cpu},
 
+	{name: "new-go", service: "go", quiet: 10, knob: "AUDIT_PCT", head: 24, effect: cpu, cause: "audit"},
+	{name: "new-node", service: "node", quiet: 10, knob: "AUDIT_PCT", head: 36, effect: cpu, cause: "audit"},
+	{name: "new-jvm", service: jvm, quiet: 10, knob: "RECHECK_PCT", head: 36, effect: cpu, cause: "recheck"},
+	{name: "new-python", service: scripted, quiet: 10, knob: "AUDIT_PCT", head: 25, both: "COMPOSE_PROFILES=python", effect: cpu, cause: "audit"},
+	{name: "new-ruby", service: scripted, quiet: 10, knob: "AUDIT_PCT", head: 25, both: "COMPOSE_PROFILES=ruby", effect: cpu, cause: "audit"},
+	{name: "grown-go", service: "go", quiet: 10, knob: "AUDIT_PCT", base: 12, head: 39, effect: cpu, cause: "audit"},
+	{name: "grown-node", service: "node", quiet: 10, knob: "AUDIT_PCT", base: 18, head: 58, effect: cpu, cause: "audit"},
+	{name: "grown-jvm", service: jvm, quiet: 10, knob: "RECHECK_PCT", base: 18, head: 58, effect: cpu, cause: "recheck"},
+	{name: "grown-python", service: scripted, quiet: 10, knob: "AUDIT_PCT", base: 12, head: 40, both: "COMPOSE_PROFILES=python", effect: cpu, cause: "audit"},
+	{name: "grown-ruby", service: scripted, quiet: 10, knob: "AUDIT_PCT", base: 12, head: 40, both: "COMPOSE_PROFILES=ruby", effect: cpu, cause: "audit"},
+
+	{name: "notice-size", service: "go", quiet: 10, knob: "PADDING_BYTES", base: 800, head: 1100, effect: cpu},
+	{name: "notice-start", service: "go", quiet: 10, knob: "START_S", head: 10, effect: cpu},
+	{name: "notice-leak", service: "go", quiet: 10, knob: "LEAK_BYTES", head: 4000, effect: artifact.MetricMemory},
+
 	shopFault("shop-n-plus-one", "N_PLUS_ONE", 1, "GET /api/categories/{id}/books", "FROM shop_author WHERE"),
 	shopFault("shop-index", "DROP_INDEX", 1, "GET /api/books/{id}/reviews", "FROM shop_review WHERE"),
 	shopFault("shop-cache", "CACHE_MISS", 1, "GET /api/categories/{id}/bestsellers", "SUM(shop_order.quantity)"),

@@ -28,6 +28,8 @@ type record struct {
 	Headline string            `json:"headline,omitempty"`
 	Causes   []artifact.Cause  `json:"causes,omitempty"`
 	Notices  []artifact.Notice `json:"notices,omitempty"`
+	// ExplainS is the part of WallS that came after the rounds, to find causes.
+	ExplainS float64 `json:"explain_s,omitempty"`
 	// Variables are those that depend on the machine: its images, and the scale of the work.
 	Variables []string `json:"variables,omitempty"`
 	// Regressed holds the names of the requests with a regressed finding.

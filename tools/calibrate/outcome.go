@@ -80,6 +80,9 @@ func (r *record) fillP90(dir string) error {
 		case test.Variant == artifact.Base:
 			r.BaseP90Ms = test.TTFB.P90
 		case test.Variant == artifact.Head:
+			if test.Comparison != nil {
+				r.ExplainS = test.Comparison.ExplainS
+			}
 			r.HeadP90Ms = test.TTFB.P90
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 const legend = "A false alarm is `regressed`, `improved` or a failed gate; caught is `regressed`. The p90 rule fires when head's p90\n" +
 	"is 10% over base's in the row's previous run. Other runs were not compared, or called a slowdown `improved`.\n" +
-	"Where one endpoint slows down, the effect is that endpoint's.\n"
+	"Where one endpoint slows down, the effect is that endpoint's. \"In time\" leaves out the search for causes.\n"
 
 // report returns Markdown tables of every series that has records.
 func report(records []record) string {
@@ -36,11 +36,11 @@ func report(records []record) string {
 			if s.request != "" {
 				endpoints = append(endpoints, []string{s.name, s.noise, "`" + s.request + "`", t.share(t.inFindings), t.share(t.inHeadline)})
 			}
+			right := "-"
 			if s.cause != "" {
-				causes = append(causes, []string{s.name, s.noise, t.share(t.anyCause), t.share(t.rightCause), t.share(t.noticed)})
-			} else if s.sameCode() {
-				causes = append(causes, []string{s.name, s.noise, t.share(t.anyCause), "-", t.share(t.noticed)})
+				right = t.share(t.rightCause)
 			}
+			causes = append(causes, []string{s.name, s.noise, t.share(t.anyCause), right, t.share(t.noticed)})
 			if headline := own[len(own)-1].Headline; headline != "" {
 				headlines = append(headlines, []string{s.name, s.noise, strings.ReplaceAll(headline, "|", `\|`)})
 			}

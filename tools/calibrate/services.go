@@ -15,6 +15,7 @@ import (
 const (
 	bookshop = "bookshop"
 	jvm      = "jvm"
+	scripted = "scripted"
 )
 
 // A subject is what cperf run is pointed at.
@@ -52,7 +53,7 @@ func (s *services) prepare(ctx context.Context, t trial, log io.Writer) (subject
 			return subject{}, err
 		}
 	}
-	if t.service == bookshop || t.service == jvm {
+	if t.service == bookshop || t.service == jvm || t.service == scripted {
 		if made.variables, err = s.runtimeImages(ctx, log); err != nil {
 			return subject{}, err
 		}

@@ -50,7 +50,7 @@ func (t *tally) addOutcome(of trial, r record) {
 	switch {
 	case r.Verdict == artifact.Regressed, of.sameCode() && (r.Verdict == artifact.Improved || r.Exit == entry.ExitGate):
 		t.alarms++
-		t.inTime += count(r.WallS <= of.withinS)
+		t.inTime += count(r.WallS-r.ExplainS <= of.withinS)
 		t.inFindings += count(slices.ContainsFunc(r.Regressed, of.isNamedIn))
 		t.inHeadline += count(of.isNamedIn(r.Headline))
 	case r.Verdict == artifact.Unchanged:

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	pprof "github.com/google/pprof/profile"
+
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
@@ -48,5 +50,21 @@ func TestALimitOnCallsHoldsWithoutABase(t *testing.T) {
 	broken := r.run(entry.ExitGate, "--set", "MORE=0").verdict.BrokenLimits
 	if len(broken) != 2 || broken[0].Metric != "calls_per_request{service:cache}" || *broken[0].Value < 0.5 || !broken[1].NoData {
 		t.Errorf("these limits failed: %+v", broken)
+	}
+}
+
+func TestAProfileNamesTheNewFunctionAndItsFlameGraphShowsIt(t *testing.T) {
+	t.Parallel()
+	r := newTrial(t)
+	r.services(`
+  api: {<<: *subject, ports: ["8080:8080"], user: "1234", environment: [AUDIT]}`)
+	r.script("work", "scenarios: {s: {executor: 'constant-arrival-rate', rate: 40, duration: '1m', preAllocatedVUs: 5}}", "get('/work');")
+	run := r.run(entry.ExitGate, "--set", "AUDIT=1", "--base-set", "AUDIT=")
+	if causes := run.verdict.Causes; len(causes) == 0 || causes[0].Name != "main.audit" || !strings.HasSuffix(causes[0].File, "main.go") || causes[0].Line == 0 {
+		t.Errorf("the causes are %+v", causes)
+	}
+	run.wantIn("the report", run.kept("report.html"), `<p class="much-more" title="main.audit `)
+	if _, err := pprof.ParseData([]byte(run.kept("run/tests/*/base.pprof"))); err != nil {
+		t.Error(err)
 	}
 }

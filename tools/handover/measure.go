@@ -71,6 +71,7 @@ func (j *job) validate(ctx context.Context) error {
 		return err
 	}
 	for i, test := range plan.Tests {
+		plan.Tests[i].Pacing.NoExplain = test.Pacing.NoExplain || j.policy.NoHelpers
 		if limit := j.policy.MaxBudget; test.Pacing.Budget > limit {
 			plan.Tests[i].Pacing.Budget = limit
 			plan.Warnings = append(plan.Warnings, fmt.Sprintf("%s: its budget is cut from %s to %s, the central project's max_budget", test.Name, test.Pacing.Budget, limit))

@@ -35,6 +35,7 @@ type policy struct {
 	MaxUnpackedMB uint32            `yaml:"max_unpacked_mb"`
 	MaxFiles      uint32            `yaml:"max_files"`
 	MaxBudget     time.Duration     `yaml:"max_budget"`
+	NoHelpers     bool              `yaml:"no_helpers"`
 	K6Image       string            `yaml:"k6_image"`
 	Store         string            `yaml:"store"`
 	GCP           map[string]option `yaml:"gcp"`

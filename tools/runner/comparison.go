@@ -38,8 +38,9 @@ type comparison struct {
 	// baseFaults counts the starts that base spoiled.
 	baseFaults int
 	vendored   bool
-	// concluding is set when the load's next end is likely its last, and worrying if the test then looks slower.
-	concluding, worrying bool
+	// concluding is set when the load's next end is likely its last. status is that of the latest look by then.
+	concluding bool
+	status     compare.Status
 }
 
 // errHeadFailed ends a comparison whose script fails on head. The summary says why.
@@ -86,10 +87,10 @@ func (c *comparison) measure(ctx context.Context, source roundSource, restarts r
 	s := schedule{
 		source: source, restarts: restarts, gate: c.Plan.Gate, patient: patient,
 		head:       artifact.Test{Name: c.test.Name, Policy: c.test.Policy, FixedRate: c.result.Paced || c.test.FixedRate(), Comparison: c.result},
-		concluding: func(status compare.Status) { c.concluding, c.worrying = true, status.Worrying },
+		concluding: func(status compare.Status) { c.concluding, c.status = true, status },
 	}
 	err := s.run(ctx)
-	c.worrying = s.status.Worrying
+	c.status = s.status
 	if _, onBase := errors.AsType[baseFailure](err); onBase && ctx.Err() == nil && len(s.head.Rounds) >= compare.MinRounds {
 		c.note("the rounds ended early, as %v", firstLine(err))
 		s.lookLast()

@@ -210,6 +210,10 @@ func TestAPassIsEarned(t *testing.T) {
 				t.Errorf("green: %v, findings: %+v", o.Green, o.RequestFindings)
 			}
 		},
+		"a death after the rounds changes no verdict": func(t *testing.T) {
+			r := rig{options: steady, body: "get('/');", serve: wait(30*ms, 150*ms), pacing: artifact.Pacing{Budget: time.Minute, Profile: true}, killsProfiled: true}
+			r.run(t).want(entry.ExitGate, "no profile was taken", "failed after the rounds").wantHeadline("regressed")
+		},
 		"one round is too few": func(t *testing.T) {
 			r := rig{options: steady, body: "get('/');", serve: same, pacing: artifact.Pacing{AsWritten: true, Budget: time.Second}}
 			r.short().run(t).want(entry.ExitNotMeasured, "raise the budget").wantHeadline("too few rounds")

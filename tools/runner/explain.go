@@ -21,33 +21,61 @@ const (
 	slowestRestart = 12 * time.Second
 )
 
-// countCalls sends a little more load once the rounds are over, and counts what the
-// main services then ask of others. Its time is no part of the budget, and its
-// failure costs only a note.
-func (p *pacedRounds) countCalls(ctx context.Context) {
-	if !p.concluding || p.test.Pacing.NoExplain || p.freedom == ownCount || len(p.loads) < len(p.sides()) || !hasPeers(p.head) {
+// explain sends a little more load once the rounds are over, to count the calls
+// between services and to take profiles. A failure of either costs only a note.
+func (p *pacedRounds) explain(ctx context.Context) {
+	if !p.concluding || p.test.Pacing.NoExplain || p.freedom == ownCount || len(p.loads) < len(p.sides()) || p.Plan.Target.Kind == artifact.TargetURL {
 		return
 	}
-	p.concluding = false
-	if p.sendingTime() < shortestSending {
-		if p.worrying {
-			p.note("the calls between services were not counted, as one journey takes over %.0f s", (thoroughCount - shortestSending).Seconds())
+	counting, profiling := hasPeers(p.head), p.record.Profiles == nil && (p.test.Pacing.Profile || p.status.Worrying && p.status.MoreCPU)
+	// A death in the last round is the rounds' own, though it is not yet known.
+	if p.concluding = false; !counting && !profiling || slices.ContainsFunc(p.loads, func(l *load) bool { return l.ended() || l.side.instance.Check(ctx) != nil }) {
+		return
+	}
+	defer p.outsideBudget(time.Now())
+	p.explained = true
+	if p.status.Worrying && (counting || profiling) {
+		if p.journey() > thoroughCount-shortestSending {
+			p.note("no cause was looked for, as one journey takes over %.0f s", (thoroughCount - shortestSending).Seconds())
+			counting, profiling = counting && p.test.Policy.GatesCalls(), p.test.Pacing.Profile
+		} else {
+			p.Progress.Infof("Head looks slower; looking for the cause")
 		}
-		return
 	}
-	began := time.Now()
-	defer func() { p.began = p.began.Add(time.Since(began)) }()
-	err := p.watching(ctx, p.sides(), func([]*watcher) ([]int64, error) { return p.sendAndDrain(ctx, p.sendingTime()) })
-	if err != nil && ctx.Err() == nil {
-		p.note("the calls between services were not counted: %s", firstLine(err))
+	if counting && p.sendingTime() >= shortestSending {
+		err := p.watching(ctx, p.sides(), func([]*watcher) ([]int64, error) { return p.sendAndDrain(ctx, p.sendingTime()) })
+		if err != nil && ctx.Err() == nil {
+			p.note("the calls between services were not counted: %s", firstLine(err))
+		}
 	}
+	// There is time for a profile or for a second count, and the calls come first.
+	if profiling && (p.test.Pacing.Profile || !p.wantsSecondCount()) {
+		if err := p.takeProfiles(ctx); err != nil && ctx.Err() == nil {
+			p.note("no profile was taken: %s", firstLine(err))
+		}
+	}
+}
+
+// excuse takes back a failure that came after the rounds, as a profiler may have caused it.
+func (p *pacedRounds) excuse(l *load) {
+	if l.err != nil {
+		p.note("%s failed after the rounds, while causes were looked for: %s", l.side.variant.Name, firstLine(l.err))
+		p.head.start = 0
+	}
+	l.err, l.launch.ExitCode, l.launch.Interrupted = nil, 0, false
+}
+
+// outsideBudget keeps the time since a moment from counting against the rounds.
+func (c *comparison) outsideBudget(since time.Time) {
+	took := time.Since(since)
+	c.began, c.result.ExplainS = c.began.Add(took), c.result.ExplainS+took.Seconds()
 }
 
 func (p *pacedRounds) sendingTime() time.Duration {
 	switch {
 	case p.test.Policy.GatesCalls():
 		return longestSending
-	case p.worrying:
+	case p.status.Worrying:
 		return min(thoroughCount-p.journey(), longestSending)
 	}
 	return briefCount - p.journey()
@@ -106,16 +134,20 @@ func (t *testRun) watching(ctx context.Context, sides []*side, work func([]*watc
 	return nil
 }
 
-// nameStatements counts again on fresh instances, if a test that looks slower runs
-// statements which were prepared before the first count began.
-func (p *pacedRounds) nameStatements(ctx context.Context) {
+// wantsSecondCount reports whether a test that looks slower runs statements which
+// were prepared before the count began, and fresh instances can be had.
+func (p *pacedRounds) wantsSecondCount() bool {
 	counted := p.record.Calls[p.head.variant.Name]
-	if !p.worrying || counted == nil || p.restarts == restartsNever || p.head.startTime > slowestRestart ||
-		!slices.ContainsFunc(counted.Shapes, func(c artifact.Call) bool { return c.Name == artifact.CallPrepared }) {
+	return p.status.Worrying && counted != nil && p.restarts != restartsNever && p.head.startTime <= slowestRestart &&
+		slices.ContainsFunc(counted.Shapes, func(c artifact.Call) bool { return c.Name == artifact.CallPrepared })
+}
+
+// nameStatements counts again from the first request on, to see them being prepared.
+func (p *pacedRounds) nameStatements(ctx context.Context) {
+	if !p.wantsSecondCount() {
 		return
 	}
-	began := time.Now()
-	defer func() { p.began = p.began.Add(time.Since(began)) }()
+	defer p.outsideBudget(time.Now())
 	err := p.testRun.restart(ctx, p.cores.component, p.sides()...)
 	if err == nil {
 		err = p.watching(ctx, p.sides(), func(watchers []*watcher) ([]int64, error) { return p.loadAfresh(ctx, watchers) })

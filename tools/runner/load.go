@@ -131,14 +131,7 @@ func (l *load) effort(journey time.Duration) (e effort, known bool) {
 	return e, true
 }
 
-func (l *load) ended() bool {
-	select {
-	case <-l.done:
-		return true
-	default:
-		return false
-	}
-}
+func (l *load) ended() bool { return isClosed(l.done) }
 
 // stop ends k6, after the script's teardown(). With every user in an iteration,
 // none can be told, so k6 gets a signal.

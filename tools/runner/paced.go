@@ -62,6 +62,8 @@ type pacedRounds struct {
 	sending time.Duration
 	// cutsCount is set when the loads end although iterations had all the time that they could be given.
 	cutsCount bool
+	// explained is set when the loads have gone on after their last round.
+	explained bool
 	// soundRounds is the last round before base's latest fault. stalls counts the starts that one ended.
 	soundRounds, stalls int
 	// announced is the latest stretch of the budget that was told of.
@@ -254,8 +256,10 @@ func (p *pacedRounds) stopLoads(ctx context.Context, lastRound int) error {
 	p.pause()
 	loads, now := p.loads, time.Now()
 	unanswered, cut := make([][]time.Time, len(loads)), make([]int, len(loads))
+	disturbed := make([]bool, len(loads))
 	var stops sync.WaitGroup
 	for i, l := range loads {
+		disturbed[i] = p.explained && (l.ended() || len(l.users.census().running) > 0 || l.side.instance.Check(ctx) != nil)
 		unanswered[i] = p.overdue(l, now)
 		cut[i] = len(l.users.census().running) - len(unanswered[i])
 	}
@@ -267,6 +271,10 @@ func (p *pacedRounds) stopLoads(ctx context.Context, lastRound int) error {
 
 	var headErr error
 	for i, l := range loads {
+		if disturbed[i] {
+			p.excuse(l)
+			unanswered[i] = nil
+		}
 		launch := l.launch
 		launch.Windows, launch.Unanswered = l.feed.Keep(lastRound), unanswered[i]
 		if p.cutsCount {
@@ -285,7 +293,7 @@ func (p *pacedRounds) stopLoads(ctx context.Context, lastRound int) error {
 			p.round = max(p.round, launch.Round) // the next launch needs a number of its own
 		}
 	}
-	p.cutsCount = false
+	p.cutsCount, p.explained = false, false
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

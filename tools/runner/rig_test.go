@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -36,9 +37,11 @@ type rig struct {
 	// serve answers a request to an instance.
 	serve func(*instance, http.ResponseWriter, *http.Request)
 	// alone leaves base out.
-	alone     bool
-	variables map[string]string
-	labels    []string
+	alone bool
+	// killsProfiled has an instance die when a profiler asks for its processes.
+	killsProfiled bool
+	variables     map[string]string
+	labels        []string
 }
 
 type instance struct {
@@ -101,7 +104,17 @@ func (b *simulatedBuild) Start(context.Context, target.Options) (target.Instance
 	i.server.Config.Protocols.SetHTTP1(true)
 	i.server.Config.Protocols.SetUnencryptedHTTP2(true)
 	i.server.Start()
+	if b.rig.killsProfiled {
+		return fragileInstance{i}, nil
+	}
 	return i, nil
+}
+
+type fragileInstance struct{ *instance }
+
+func (i fragileInstance) PIDs() []int {
+	fail(i.instance, errors.New("the command ended"))
+	return []int{}
 }
 
 // outcome is what a rig's run left.

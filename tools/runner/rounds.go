@@ -93,7 +93,7 @@ func (p *pacedRounds) drain(ctx context.Context) error {
 	lastOpen := p.open > 0
 	p.mark(ctx, summary.None, p.loads...)
 	if p.cutsCount = slices.ContainsFunc(p.loads, func(l *load) bool { return len(l.users.census().running) > 0 }); !p.cutsCount {
-		p.countCalls(ctx)
+		p.explain(ctx)
 	}
 	if !lastOpen {
 		return p.stopLoads(ctx, p.round)

@@ -76,14 +76,7 @@ func (s *sender) begin(ctx context.Context) {
 }
 
 // spent reports whether nothing more will be sent.
-func (s *sender) spent() bool {
-	select {
-	case <-s.ended:
-		return true
-	default:
-		return false
-	}
-}
+func (s *sender) spent() bool { return isClosed(s.ended) }
 
 // between runs mark just before an iteration starts, if that is soon, so that a
 // window holds whole iterations.

@@ -8,38 +8,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path"
-	"path/filepath"
-	"regexp"
-	"runtime"
-	"strings"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/docker"
 	"gitlab.com/cperf/cperf/tools/internal/process"
 	"gitlab.com/cperf/cperf/tools/internal/target"
-	"gitlab.com/cperf/cperf/tools/runner/calls"
 )
 
 const (
-	// watcherName is what this program is called in a helper container.
-	watcherName   = "cperf-watch-calls"
 	helperTimeout = 20 * time.Second
-	largestReport = 16 << 20
 	// otherHost stands for what is no service of the Compose file.
 	otherHost = "another host"
 )
-
-// Whatever program holds this step can be its helper, so none has to be shipped or found.
-func init() {
-	if filepath.Base(os.Args[0]) == watcherName {
-		entry.Run(func(_ context.Context, p entry.Process) error { return calls.Watch(p.Stdin, p.Stdout) })
-	}
-}
 
 // watcher counts the calls of one instance's main service.
 type watcher struct {
@@ -61,13 +43,14 @@ func startWatcher(ctx context.Context, s *side) (*watcher, error) {
 	if !is {
 		return nil, errors.New("the component does not run in containers")
 	}
-	files, args, err := ownProgram()
+	helper := &docker.Helper{Capabilities: []string{"NET_RAW"}}
+	args, err := carrySelf(ctx, helper, watcherName)
 	if err != nil {
 		return nil, err
 	}
 	pipe, stdout := io.Pipe()
 	w := &watcher{peers: containers.Peers(), pipe: pipe, output: bufio.NewReader(bounded.Reader(pipe, largestReport))}
-	if w.task, err = containers.StartHelper(ctx, docker.TaskSpec{Args: args, Helper: &docker.Helper{Files: files}, Stdout: stdout, Stderr: &w.errors}); err != nil {
+	if w.task, err = containers.StartHelper(ctx, docker.TaskSpec{Args: args, Helper: helper, Stdout: stdout, Stderr: &w.errors}); err != nil {
 		return nil, err
 	}
 	go func() {
@@ -117,24 +100,4 @@ func (w *watcher) report(ctx context.Context, mask func(string) string) (*artifa
 func (w *watcher) remove(ctx context.Context) {
 	w.pipe.Close()
 	w.task.Remove(ctx)
-}
-
-var sharedLibrary = regexp.MustCompile(`(?m) (/.*\.so[.\d]*)$`)
-
-// ownProgram returns the files and the command that run this program in any image.
-// A build with cgo brings the libraries that it has loaded.
-func ownProgram() (files map[string]string, args []string, err error) {
-	if runtime.GOOS != "linux" {
-		return nil, nil, errors.New("that takes cperf's program for Linux")
-	}
-	loaded, err := os.ReadFile("/proc/self/maps")
-	files, args = map[string]string{watcherName: "/proc/self/exe"}, []string{path.Join(docker.TaskDir, watcherName)}
-	for _, library := range sharedLibrary.FindAllStringSubmatch(string(loaded), -1) {
-		name := path.Base(library[1])
-		if files[name] == "" && strings.HasPrefix(name, "ld-") {
-			args = append([]string{path.Join(docker.TaskDir, name), "--library-path", docker.TaskDir}, args...)
-		}
-		files[name] = library[1]
-	}
-	return files, args, err
 }

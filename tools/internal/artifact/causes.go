@@ -1,5 +1,11 @@
 package artifact
 
+import (
+	"path"
+	"strconv"
+	"strings"
+)
+
 // Calls is what the main service asked of others, over a short load after the rounds.
 type Calls struct {
 	// Requests is how many k6 sent meanwhile.
@@ -30,9 +36,10 @@ type Call struct {
 
 // The kinds of a Cause. A Call is one of the first two.
 const (
-	KindQuery   = "query"
-	KindCall    = "call"
-	KindService = "service"
+	KindQuery    = "query"
+	KindCall     = "call"
+	KindService  = "service"
+	KindFunction = "function"
 )
 
 // The names of calls that have no shape of their own.
@@ -66,6 +73,10 @@ type Cause struct {
 	Request     string  `json:"request,omitempty"`
 	RequestBase float64 `json:"request_base,omitempty"`
 	RequestHead float64 `json:"request_head,omitempty"`
+	// File, Line and Changed are those of a Function.
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Changed bool   `json:"changed,omitempty"`
 	// SharePct is a service's part of the added CPU.
 	SharePct float64 `json:"share_pct,omitempty"`
 }
@@ -77,4 +88,42 @@ type Notice struct {
 	Service string  `json:"service,omitempty"`
 	Base    float64 `json:"base"`
 	Head    float64 `json:"head"`
+}
+
+// Profile is where the main service spent its CPU time, over a short load after the rounds.
+type Profile struct {
+	Runtime   string     `json:"runtime"`
+	Functions []Function `json:"functions"`
+	Stacks    []Stack    `json:"stacks"`
+}
+
+// Function is one of a Profile's. File and Line are set where they are known.
+type Function struct {
+	Name string `json:"name"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Library is true for a function of the runtime or of a dependency, and Changed
+	// for one in a file that differs from base's.
+	Library bool `json:"library,omitempty"`
+	Changed bool `json:"changed,omitempty"`
+}
+
+// Key is the same for a function on both sides, wherever each was built.
+func (f Function) Key() string { return f.Name + " " + path.Base(f.File) }
+
+// Stack is a chain of calls, and how many samples met it.
+type Stack struct {
+	// Frames lists indexes in Profile.Functions, the outermost first, with spaces between.
+	Frames  string `json:"frames"`
+	Samples int64  `json:"samples"`
+}
+
+// Of returns a stack's functions. It leaves out an index that the profile does not have.
+func (p *Profile) Of(s Stack) (functions []Function) {
+	for field := range strings.FieldsSeq(s.Frames) {
+		if i, err := strconv.Atoi(field); err == nil && i >= 0 && i < len(p.Functions) {
+			functions = append(functions, p.Functions[i])
+		}
+	}
+	return functions
 }

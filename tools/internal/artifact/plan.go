@@ -146,6 +146,7 @@ type Pacing struct {
 	NoRestart bool `json:"no_restart,omitempty"`
 	// AsWritten makes each round a whole run of the script, with its own ramps, rates and counts.
 	AsWritten bool `json:"as_written,omitempty"`
-	// NoExplain starts no helper container.
+	// NoExplain counts no calls and takes no profile. Profile takes one whatever the verdict.
 	NoExplain bool `json:"no_explain,omitempty"`
+	Profile   bool `json:"profile,omitempty"`
 }

@@ -120,7 +120,8 @@ type Test struct {
 	MemoryPeakBytes      *float64       `json:"memory_peak_bytes,omitempty"`
 	Services             []ServiceUsage `json:"services,omitempty"`
 
-	Calls *Calls `json:"calls,omitempty"`
+	Calls   *Calls   `json:"calls,omitempty"`
+	Profile *Profile `json:"profile,omitempty"`
 	// StartupS holds how long each start of a comparison took to be ready, without the seed.
 	StartupS []float64 `json:"startup_s,omitempty"`
 
@@ -232,6 +233,8 @@ type Comparison struct {
 	Pairing string   `json:"pairing,omitempty"`
 	BudgetS float64  `json:"budget_s,omitempty"`
 	WallS   float64  `json:"wall_s,omitempty"`
+	// ExplainS is the time that went into finding causes. It is no part of WallS.
+	ExplainS float64 `json:"explain_s,omitempty"`
 	// Looks lists each time that the rounds were judged. The last gave the verdict.
 	Looks []Look `json:"looks,omitempty"`
 }

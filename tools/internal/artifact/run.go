@@ -26,7 +26,8 @@ type TestRun struct {
 	Launches []Launch `json:"launches"`
 	// OwnRate is a run of head alone at the script's own rate, for the limits on that rate.
 	OwnRate *Launch `json:"own_rate,omitempty"`
-	// Calls and StartupS are those of Test, by variant.
+	// Calls, Profiles and StartupS are those of Test, by variant.
+	Profiles map[string]*Profile  `json:"profiles,omitempty"`
 	Calls    map[string]*Calls    `json:"calls,omitempty"`
 	StartupS map[string][]float64 `json:"startup_s,omitempty"`
 	// NotCompared is that of Test.

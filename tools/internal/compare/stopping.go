@@ -25,6 +25,8 @@ type Status struct {
 	CanStop bool
 	// Worrying is true if something regressed or is suspect.
 	Worrying bool
+	// MoreCPU is true if the main service's CPU per request seems to have risen by its margin.
+	MoreCPU bool
 	// Plain is true for a regression so large that a second start could not explain it.
 	Plain bool
 	// Unnamed is true for a regression whose endpoint a few more rounds may show.
@@ -44,6 +46,7 @@ func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	all := slices.Concat(j.whole, j.requests)
 	s.Unproven = j.verdict() != artifact.Regressed && slices.ContainsFunc(all, change.large)
 	s.Worrying = slices.ContainsFunc(all, change.worrying)
+	s.MoreCPU = slices.ContainsFunc(j.whole, func(c change) bool { return c.Name == metric.CPU && c.margins() >= 1 })
 	s.Plain = slices.ContainsFunc(all, func(c change) bool { return c.outcome == artifact.Regressed && c.margins() >= plainMargins })
 	s.Unnamed = j.verdict() == artifact.Regressed &&
 		!slices.ContainsFunc(j.requests, func(c change) bool { return c.outcome == artifact.Regressed && c.Name != metric.Burst }) &&

@@ -109,6 +109,7 @@ func (s *Settings) keys() keys {
 		"restart":    func(v value) { pacing.NoRestart = !v.boolean() },
 		"as_written": func(v value) { pacing.AsWritten = v.boolean() },
 		"explain":    func(v value) { pacing.NoExplain = !v.boolean() },
+		"profile":    func(v value) { pacing.Profile = v.boolean() },
 		"limits":     s.decodeLimits,
 		"margins":    s.decodeMargins,
 		"metrics":    s.decodeMetrics,

@@ -96,7 +96,8 @@ func settingsRules() rules {
 		"warmup":     described("Unmeasured load after each start in a comparison; 0 for none.", rule{"anyOf": []rule{patternRule("", timePattern), {"enum": []any{0, "0"}}}}),
 		"restart":    booleanRule("false keeps one pair of instances for the whole comparison."),
 		"as_written": booleanRule("true makes each round of a comparison run the whole script, with its own ramps, rates and counts."),
-		"explain":    booleanRule("false starts no helper container, so the calls between services are not counted."),
+		"explain":    booleanRule("false counts no calls between services and takes no profile, so it starts no helper container."),
+		"profile":    booleanRule("true takes CPU profiles of both sides, even if head is no slower."),
 		"limits": mappingRule("What head must keep to, whatever base does.", rules{
 			"success_rate":      share("The share of requests that must succeed. By default, 99%."),
 			"rps_share":         share("The share of RPS_THRESHOLD that meets it. By default, 80%."),

@@ -15,8 +15,12 @@ import (
 // Helper is a program of this machine that looks at one container from outside. The
 // task's image only carries it, so nothing has to be pulled.
 type Helper struct {
-	// Beside is the container whose network it shares, to read the packets.
-	Beside Container
+	// Beside is the container whose network it shares, and with Processes its processes too.
+	Beside    Container
+	Processes bool
+	// Capabilities are all that it has. PerfEvents lifts the filter on system calls, which forbids those.
+	Capabilities []string
+	PerfEvents   bool
 	// Files maps names in TaskDir to files here. The task's Args begin with the program.
 	Files map[string]string
 }
@@ -25,7 +29,13 @@ func (h *Helper) configure(config *container.Config, host *container.HostConfig)
 	// The image's own variables could load its libraries into the program.
 	config.Entrypoint, config.Cmd, config.User, config.Env = config.Cmd, nil, "0", append(config.Env, "LD_PRELOAD=", "LD_LIBRARY_PATH=")
 	config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
-	host.NetworkMode, host.CapAdd = container.NetworkMode("container:"+h.Beside.ID), []string{"NET_RAW"}
+	host.NetworkMode, host.CapAdd = container.NetworkMode("container:"+h.Beside.ID), h.Capabilities
+	if h.Processes {
+		host.PidMode = container.PidMode("container:" + h.Beside.ID)
+	}
+	if h.PerfEvents {
+		host.SecurityOpt = append(host.SecurityOpt, "seccomp=unconfined")
+	}
 }
 
 func (h *Helper) copyFiles(ctx context.Context, t *Task) error {

@@ -29,7 +29,7 @@ func Causes(base, head *artifact.Test, findings []artifact.Finding) []artifact.C
 	if len(worse) == 0 {
 		return nil
 	}
-	causes := callCauses(base, head, worse)
+	causes := append(callCauses(base, head, worse), functionCauses(base, head)...)
 	if slices.ContainsFunc(worse, func(f artifact.Finding) bool { return f.Metric == metric.CPU || f.Metric == metric.TotalCPU }) {
 		causes = append(causes, serviceCauses(base, head)...)
 	}

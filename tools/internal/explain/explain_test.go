@@ -2,6 +2,7 @@ package explain_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -88,5 +89,32 @@ func TestNoticesComeForAChangeAndRarelyByChance(t *testing.T) {
 	}
 	if byChance > 5 || min(found[artifact.MetricResponseSize], found[artifact.MetricStartup], found[artifact.MetricMemoryGrowth]) < 450 {
 		t.Errorf("of 500: %d by chance, and %v", byChance, found)
+	}
+}
+
+func TestTheFunctionThatGrewComesBeforeItsCallerAndItsLibrary(t *testing.T) {
+	functions := []artifact.Function{{Name: "serve", Library: true}, {Name: "list"}, {Name: "price"}, {Name: "hash", Library: true}, {Name: "render"}}
+	draw := func(random *rand.Rand, price float64) *artifact.Test {
+		p := &artifact.Profile{Functions: functions}
+		for _, s := range []struct {
+			frames string
+			ms     float64
+		}{{"0", 0.3}, {"0 1", 0.2 - min(price, 0.1)}, {"0 1 4", 0.5}, {"0 1 2 3", price}} {
+			mean := 1000 * s.ms
+			p.Stacks = append(p.Stacks, artifact.Stack{Frames: s.frames, Samples: int64(mean + math.Sqrt(mean)*random.NormFloat64())})
+		}
+		return &artifact.Test{Profile: p, CPUMsPerRequest: new(1 + max(price-0.1, 0) + 0.01*random.NormFloat64())}
+	}
+	worse := []artifact.Finding{{Metric: metric.CPU, Verdict: artifact.Regressed}}
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		for _, before := range []float64{0, 0.1} {
+			if causes := explain.Causes(draw(random, before), draw(random, 0.3), worse); len(causes) != 1 || causes[0].Name != "price" {
+				t.Fatalf("seed %d, from %v ms: %+v", seed, before, causes)
+			}
+		}
+		if causes := explain.Causes(draw(random, 0.1), draw(random, 0.1), worse); len(causes) > 0 {
+			t.Fatalf("seed %d, the same code: %+v", seed, causes)
+		}
 	}
 }

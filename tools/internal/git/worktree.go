@@ -44,6 +44,12 @@ func Renames(ctx context.Context, dir, sha string) (map[string]string, error) {
 	return former, err
 }
 
+// Changed returns the work tree's files that differ from a commit's, or none if git cannot tell.
+func Changed(ctx context.Context, dir, sha string) []string {
+	listing, _ := run(ctx, dir, "diff", "--name-only", "--relative", "-z", sha, "--")
+	return splitNames(listing)
+}
+
 func splitNames(listing string) []string {
 	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
 }

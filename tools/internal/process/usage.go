@@ -52,6 +52,20 @@ func (p *Process) Usage(context.Context) (cpu time.Duration, memoryBytes uint64,
 	return m.cpu, memoryBytes, nil
 }
 
+// PIDs returns the ids of the program and its descendants. It is never nil.
+func (p *Process) PIDs() []int {
+	p.meter.mu.Lock()
+	defer p.meter.mu.Unlock()
+	members, _ := p.meter.family.members() // then there is none to tell of
+	pids := []int{}
+	for _, member := range members {
+		if !p.isSupervisor(member) {
+			pids = append(pids, member.pid)
+		}
+	}
+	return pids
+}
+
 func (p *Process) isSupervisor(s status) bool { return p.lifeline != nil && s.pid == p.cmd.Process.Pid }
 
 // addUp takes parents before their children, so a child that ends just now is

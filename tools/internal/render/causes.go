@@ -8,7 +8,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 )
 
-// causeLines says why a test is slower: by its calls, and by its busiest service.
+// causeLines says why a test is slower: by its calls, its functions and its busiest service.
 func causeLines(v *artifact.Verdict, test artifact.TestVerdict, quote quoter) (lines []string) {
 	hasService := false
 	for _, c := range v.Causes {
@@ -25,6 +25,9 @@ func causeLines(v *artifact.Verdict, test artifact.TestVerdict, quote quoter) (l
 func causeSentence(c artifact.Cause, quote quoter) string {
 	if c.Kind == artifact.KindService {
 		return fmt.Sprintf("%s has %.0f%% of the added CPU: %s a request, not %s.", quote(c.Service), c.SharePct, millis(c.Head), millis(c.Base))
+	}
+	if c.Kind == artifact.KindFunction {
+		return functionSentence(c, quote)
 	}
 	what, each, before, after := c.Kind+" to "+quote(c.Service)+": "+quote(c.Name), "a request", c.Base, c.Head
 	if c.Unit == artifact.MetricCallTime {
@@ -44,6 +47,27 @@ func causeSentence(c artifact.Cause, quote quoter) string {
 		return fmt.Sprintf("New %s, %s %s.", what, times, each)
 	}
 	return fmt.Sprintf("More frequent %s, %s %s, not %s.", what, times, each, significant(before, 2))
+}
+
+func functionSentence(c artifact.Cause, quote quoter) string {
+	name := quote(c.Name)
+	if c.File != "" {
+		name += " in " + quote(place(c.File, c.Line))
+	}
+	if c.Changed {
+		name += ", a file that this change touches,"
+	}
+	if c.Base == 0 {
+		return fmt.Sprintf("%s now takes %s of CPU a request, and took none.", name, millis(c.Head))
+	}
+	return fmt.Sprintf("%s now takes %s of CPU a request, not %s.", name, millis(c.Head), millis(c.Base))
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
 }
 
 func noticeLines(v *artifact.Verdict, test artifact.TestVerdict, quote quoter) (lines []string) {

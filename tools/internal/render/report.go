@@ -56,7 +56,8 @@ func Report(w io.Writer, results *artifact.Results, v *artifact.Verdict, history
 	for _, test := range v.Tests {
 		section := sectionOf(results, v, test)
 		section.Statements = append(section.Statements, explanation(v, test, bare)...)
-		section.Grids = append(section.Grids, callsGrid(results.Find(test.Name, artifact.Base), results.Find(test.Name, artifact.Head)))
+		base, head := results.Find(test.Name, artifact.Base), results.Find(test.Name, artifact.Head)
+		section.Grids, section.Flame = append(section.Grids, callsGrid(base, head)), flameGraph(base, head)
 		if history != nil {
 			section.Trend = trendOf(history, test.Name, changesOf(v.Findings, ofTest(test.Name)))
 		}
@@ -95,6 +96,7 @@ type reportSection struct {
 	Steps                                panel
 	Latency, Rounds                      []panel
 	Grids                                []grid
+	Flame                                *frame
 }
 
 // panel is a titled chart, with the figures behind it if there are any.

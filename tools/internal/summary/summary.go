@@ -87,7 +87,7 @@ func variantsOf(runDir string, run *artifact.Run, test *artifact.PlanTest) []art
 			entry = sides[variant].entry(&run.Plan, naming)
 		}
 		entry.Name, entry.Variant, entry.ScriptHash, entry.Policy = test.Name, variant, test.ScriptHash, test.Policy
-		entry.Calls, entry.StartupS = ran.Calls[variant], ran.StartupS[variant]
+		entry.Calls, entry.Profile, entry.StartupS = ran.Calls[variant], ran.Profiles[variant], ran.StartupS[variant]
 		if variant == artifact.Head {
 			entry.Comparison, entry.Warnings = ran.Comparison, slices.Concat(ran.Warnings, entry.Warnings)
 			entry.NotCompared = ran.NotCompared

@@ -15,6 +15,13 @@ type Containers interface {
 	StartHelper(ctx context.Context, spec docker.TaskSpec) (*docker.Task, error)
 }
 
+// Processes is an Instance that runs on this machine.
+type Processes interface {
+	PIDs() []int
+}
+
+func (c *commandInstance) PIDs() []int { return c.process.PIDs() }
+
 func (c *composeInstance) Peers() map[string]string {
 	peers := map[string]string{}
 	for _, container := range c.containers {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -24,16 +26,29 @@ var (
 	slowPct    = setting("SLOW_PCT", 0)
 	slowFactor = setting("SLOW_FACTOR", 3)
 	errorPct   = setting("ERROR_PCT", 0)
+	auditUnits = int(baseUnits * setting("AUDIT_PCT", 0) / 100)
+	padding    = make([]byte, int(setting("PADDING_BYTES", 0)))
+	leakBytes  = int(setting("LEAK_BYTES", 0))
+
+	leakMu sync.Mutex
+	leaked [][]byte
 )
 
 func main() {
+	time.Sleep(time.Duration(setting("START_S", 0) * float64(time.Second)))
 	http.HandleFunc("GET /{$}", func(http.ResponseWriter, *http.Request) {})
 	http.HandleFunc("GET /work", serve)
 	log.Fatal(http.ListenAndServe(":"+cmp.Or(os.Getenv("PORT"), "8080"), nil))
 }
 
 func serve(w http.ResponseWriter, _ *http.Request) {
-	last, err := work()
+	last, err := work(units)
+	audit()
+	if leakBytes > 0 {
+		leakMu.Lock()
+		leaked = append(leaked, bytes.Repeat([]byte{1}, leakBytes))
+		leakMu.Unlock()
+	}
 	pause := sleepMs
 	if rand.Float64()*100 < slowPct {
 		pause *= slowFactor
@@ -42,8 +57,13 @@ func serve(w http.ResponseWriter, _ *http.Request) {
 	if err != nil || rand.Float64()*100 < errorPct {
 		w.WriteHeader(http.StatusInternalServerError)
 	}
-	_, _ = w.Write(last)
+	_, _ = w.Write(append(last, padding...))
 }
+
+// audit is the function that a profile should name.
+//
+//go:noinline
+func audit() { _, _ = work(auditUnits) }
 
 type record struct {
 	ID    int      `json:"id"`
@@ -53,7 +73,7 @@ type record struct {
 }
 
 // work encodes, hashes and decodes one record for each unit.
-func work() (encoded []byte, err error) {
+func work(units int) (encoded []byte, err error) {
 	item := record{Tags: []string{"new", "sale", "outdoor"}}
 	for i := range units {
 		item.ID, item.Name = i, "item-"+strconv.Itoa(i)

@@ -51,12 +51,16 @@ public final class Statements {
 
     private static String statement(List<String> ledger) {
         List<String> rows = ledger.stream().map(Statements::row).toList();
+        recheck(ledger, rows);
+        return String.join("\n", rows);
+    }
+
+    private static void recheck(List<String> ledger, List<String> rows) {
         for (int i = 0; i < RECHECKED; i++) {
             if (!row(ledger.get(i % LINES)).equals(rows.get(i % LINES))) {
                 throw new IllegalStateException("two readings of a line differ");
             }
         }
-        return String.join("\n", rows);
     }
 
     private static String row(String line) {

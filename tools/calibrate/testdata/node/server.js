@@ -13,7 +13,7 @@ const slowFactor = setting('SLOW_FACTOR', 3);
 const errorPct = setting('ERROR_PCT', 0);
 
 // work encodes, hashes and decodes one record for each unit.
-function work() {
+function work(units) {
   let item = { tags: ['new', 'sale', 'outdoor'], price: 0 };
   let encoded;
   for (let i = 0; i < units; i++) {
@@ -26,12 +26,19 @@ function work() {
   return encoded;
 }
 
+// audit is the function that a profile should name.
+const auditUnits = Math.round((BASE_UNITS * setting('AUDIT_PCT', 0)) / 100);
+function audit() {
+  return work(auditUnits);
+}
+
 http.createServer((request, response) => {
   if (request.url !== '/work') {
     response.end();
     return;
   }
-  const body = work();
+  const body = work(units);
+  audit();
   const pause = Math.random() * 100 < slowPct ? sleepMs * slowFactor : sleepMs;
   if (Math.random() * 100 < errorPct) response.statusCode = 500;
   if (pause > 0) setTimeout(() => response.end(body), pause);

@@ -100,6 +100,24 @@ func serve() {
 	select {}
 }
 
+// audit is what a profile should blame where $AUDIT is set.
+//
+//go:noinline
+func audit() int {
+	if os.Getenv("AUDIT") == "" {
+		return 0
+	}
+	return count(3_000_000)
+}
+
+//go:noinline
+func count(n int) (digits int) {
+	for i := 0; i < n; i += 10 {
+		digits += len(strconv.AppendInt(make([]byte, 0, 20), int64(i), 10))
+	}
+	return digits
+}
+
 func routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	answer := func(path string, text func(argument string) string) {
@@ -107,6 +125,7 @@ func routes() *http.ServeMux {
 	}
 	answer("/", func(string) string { return "ok" })
 	answer("/env", os.Getenv)
+	answer("/work", func(string) string { return fmt.Sprint(count(300_000), audit()) })
 	answer("/args", func(string) string { return strings.Join(os.Args[1:], " ") })
 	answer("/read", func(path string) string { return string(must(os.ReadFile(path))) })
 	answer("/fetch", func(url string) string { return string(fetch(url)) })

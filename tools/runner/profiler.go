@@ -1,0 +1,178 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/bounded"
+	"gitlab.com/cperf/cperf/tools/internal/docker"
+	"gitlab.com/cperf/cperf/tools/internal/git"
+	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/runner/profile"
+)
+
+const (
+	profileLength = 5 * time.Second
+	// profileTimeout allows for a profiler's own start and end.
+	profileTimeout = 30 * time.Second
+)
+
+// profilerRights are what each runtime's profiler needs, to reach the processes of any user.
+var profilerRights = map[string][]string{
+	profile.Native: {"SYS_PTRACE", "DAC_OVERRIDE", "IPC_LOCK"},
+	profile.Node:   {"SYS_PTRACE", "KILL"},
+	profile.Python: {"SYS_PTRACE", "DAC_OVERRIDE"},
+	profile.Ruby:   {"SYS_PTRACE", "DAC_OVERRIDE"},
+	profile.JVM:    {"SYS_PTRACE", "DAC_OVERRIDE", "KILL"},
+}
+
+// takeProfiles keeps up the load for as long as both sides' profilers run.
+func (p *pacedRounds) takeProfiles(ctx context.Context) error {
+	p.Progress.Statusf("profiling")
+	profiling, cancel := context.WithTimeout(ctx, profileTimeout)
+	defer cancel()
+	sides, done := p.sides(), make(chan struct{})
+	taken := make([]*artifact.Profile, len(sides))
+	var profileErr error
+	p.send(ctx, rand.Uint64(), p.loads...)
+	go func() {
+		defer close(done)
+		profileErr = p.each(sides, func(i int, s *side) (err error) {
+			taken[i], err = p.profile(profiling, s)
+			return err
+		})
+	}()
+	loadErr := p.await(ctx, func() bool { return isClosed(done) })
+	cancel()
+	<-done
+	if p.pause(); loadErr == nil {
+		loadErr = p.await(ctx, p.drained)
+	}
+	if err := errors.Join(loadErr, profileErr); err != nil {
+		return err
+	}
+	return p.keepProfiles(ctx, sides, taken)
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func (t *testRun) profile(ctx context.Context, s *side) (taken *artifact.Profile, err error) {
+	request := profile.Request{Duration: profileLength, Scratch: docker.TaskDir}
+	if local, is := s.instance.(target.Processes); is {
+		request.PIDs, request.Scratch = local.PIDs(), t.Scratch
+		runtime, _, err := profile.Detect(request.PIDs)
+		if err != nil {
+			return nil, err
+		}
+		tool, err := t.findProfiler(runtime)
+		if err != nil {
+			return nil, err
+		}
+		request.Tool = []string{tool}
+		return profile.Record(ctx, request)
+	}
+	var runtime string
+	if err := runHelper(ctx, s, &docker.Helper{Processes: true, Capabilities: []string{"SYS_PTRACE"}}, &runtime, detectorName); err != nil {
+		return nil, err
+	}
+	helper := &docker.Helper{Processes: true, Capabilities: profilerRights[runtime], PerfEvents: runtime == profile.Native}
+	if tool, err := t.findProfiler(runtime); err != nil {
+		return nil, err
+	} else if tool != "" {
+		request.Tool = carry(ctx, helper, profile.Tools[runtime], tool)
+	}
+	spelled, _ := json.Marshal(request) // plain values
+	taken = &artifact.Profile{}
+	err = runHelper(ctx, s, helper, taken, profilerName, string(spelled))
+	// Debian and Ubuntu reserve perf events, even those of one's own processes.
+	if err != nil && strings.HasPrefix(err.Error(), profile.NoPerfEvents) {
+		helper.Capabilities = append(slices.Clone(helper.Capabilities), "PERFMON")
+		if runHelper(ctx, s, helper, taken, profilerName, string(spelled)) == nil {
+			return taken, nil
+		}
+	}
+	return taken, err
+}
+
+// findProfiler returns "" for a runtime that needs no further program.
+func (t *testRun) findProfiler(runtime string) (string, error) {
+	name := profile.Tools[runtime]
+	if name == "" {
+		return "", nil
+	}
+	tool, err := process.Find(name, "", []string{"PATH=" + t.Getenv("PATH")})
+	if err != nil {
+		return "", fmt.Errorf("that takes %s, which is not on the PATH", name)
+	}
+	return tool, nil
+}
+
+// runHelper runs this program beside a side's main service, and decodes what it writes.
+func runHelper(ctx context.Context, s *side, helper *docker.Helper, result any, name string, args ...string) error {
+	containers, is := s.instance.(target.Containers)
+	if !is {
+		return errors.New("cperf does not run the component")
+	}
+	command, err := carrySelf(ctx, helper, name)
+	if err != nil {
+		return err
+	}
+	stdout, stderr := bounded.Buffer{Limit: largestReport}, bounded.Buffer{Limit: largestReport}
+	task, err := containers.StartHelper(ctx, docker.TaskSpec{Args: append(command, args...), Helper: helper, Stdout: &stdout, Stderr: &stderr})
+	if err != nil {
+		return err
+	}
+	defer task.Remove(ctx)
+	if code, err := task.Wait(ctx, time.Second); err != nil {
+		return err
+	} else if code != 0 {
+		return fmt.Errorf("%.300s", bytes.TrimPrefix(stderr.Bytes(), []byte(name+": ")))
+	}
+	return json.Unmarshal(stdout.Bytes(), result)
+}
+
+// keepProfiles records them, and writes each as VARIANT.pprof beside the test's launches.
+func (t *testRun) keepProfiles(ctx context.Context, sides []*side, taken []*artifact.Profile) error {
+	var changed []string
+	if ref := t.base.variant.Ref; ref != "" {
+		changed = git.Changed(ctx, t.Repository, ref)
+	}
+	kept := map[string]*artifact.Profile{}
+	for i, s := range sides {
+		for k := range taken[i].Functions {
+			f := &taken[i].Functions[k]
+			f.Changed = !f.Library && slices.ContainsFunc(changed, func(file string) bool { return sameFile(file, f.File) })
+			f.Name, f.File = t.Secrets.Mask(f.Name), t.Secrets.Mask(strings.TrimPrefix(f.File, t.Plan.Root+"/"))
+		}
+		var file bytes.Buffer
+		if err := errors.Join(profile.WritePprof(&file, taken[i]), os.WriteFile(filepath.Join(t.dir, t.folder, s.variant.Name+".pprof"), file.Bytes(), 0o644)); err != nil {
+			return err
+		}
+		kept[s.variant.Name] = taken[i]
+	}
+	t.record.Profiles = kept
+	return nil
+}
+
+// sameFile reports whether a file of a profile is one of the repository, wherever it was copied to.
+func sameFile(inRepository, inProfile string) bool {
+	return strings.HasSuffix("/"+inProfile, "/"+inRepository) || inProfile != "" && strings.HasSuffix("/"+inRepository, "/"+inProfile)
+}
