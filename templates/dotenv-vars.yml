@@ -125,7 +125,8 @@ spec:
     CPERF_BUDGET: $[[ inputs.budget ]]
     CPERF_JUDGING_JOBS: $[[ inputs.judging_jobs ]]
   script:
-    - handover pack -- "$CPERF_FOLDER"
+    # Runners before 18.11.4 turn any other exit code into 1, unless the script exits with it.
+    - handover pack -- "$CPERF_FOLDER" || exit $?
   artifacts:
     when: always
     expire_in: 1 week

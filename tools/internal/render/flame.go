@@ -75,5 +75,6 @@ func (f *frame) describe(callerMs, allMs float64) {
 			f.Callees = append(f.Callees, callee)
 		}
 	}
-	slices.SortStableFunc(f.Callees, func(a, b *frame) int { return cmp.Compare(b.WidthPct, a.WidthPct) })
+	// What grew most is on the left, where a narrow screen shows it.
+	slices.SortStableFunc(f.Callees, func(a, b *frame) int { return cmp.Compare(b.ms[1]-b.ms[0], a.ms[1]-a.ms[0]) })
 }

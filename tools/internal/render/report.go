@@ -55,7 +55,7 @@ func Report(w io.Writer, results *artifact.Results, v *artifact.Verdict, history
 	page.BaseFailure = strings.Join(reasonLines(baseOf(v).Failure), "\n")
 	for _, test := range v.Tests {
 		section := sectionOf(results, v, test)
-		section.Statements = append(section.Statements, explanation(v, test, bare)...)
+		section.Statements = append(explanation(v, test, bare), section.Statements...)
 		base, head := results.Find(test.Name, artifact.Base), results.Find(test.Name, artifact.Head)
 		section.Grids, section.Flame = append(section.Grids, callsGrid(base, head)), flameGraph(base, head)
 		if history != nil {

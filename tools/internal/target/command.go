@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
@@ -99,11 +100,12 @@ func freePort(fixed int) (string, error) {
 }
 
 type commandInstance struct {
-	service  string
-	process  *process.Process
-	log      *logFile
-	closeLog func() error
-	address  Address
+	service   string
+	process   *process.Process
+	log       *logFile
+	closeLog  func() error
+	address   Address
+	hadMemory atomic.Bool
 }
 
 func (c *commandInstance) await(ctx context.Context, ready artifact.Ready) error {
@@ -126,9 +128,11 @@ func (c *commandInstance) Address() Address { return c.address }
 
 func (c *commandInstance) Sample(ctx context.Context) []artifact.ResourceSample {
 	cpu, memory, err := c.process.Usage(ctx)
-	if err != nil || cpu == 0 {
+	// A program that has just died holds no memory, a moment before its supervisor ends too.
+	if err != nil || cpu == 0 || memory == 0 && c.hadMemory.Load() {
 		return nil
 	}
+	c.hadMemory.Store(memory > 0)
 	return []artifact.ResourceSample{{Time: time.Now(), Service: c.service, CPUNs: new(uint64(cpu)), MemoryBytes: &memory}}
 }
 

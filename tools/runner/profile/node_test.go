@@ -14,8 +14,9 @@ import (
 func TestNodeIsProfiledAndItsInspectorClosedAgain(t *testing.T) {
 	const script = `function spin() { for (const end = Date.now() + 5; Date.now() < end; ); }
 setInterval(spin, 20); console.log('up'); setTimeout(process.exit, 60000);`
+	// Without the compiler, spin is not inlined into its caller.
 	var said process.Tail
-	node, err := process.Start(process.Spec{Args: []string{testenv.Tool(t, "node"), "--eval", script}, Stdout: &said})
+	node, err := process.Start(process.Spec{Args: []string{testenv.Tool(t, "node"), "--jitless", "--eval", script}, Stdout: &said})
 	if err != nil {
 		t.Fatal(err)
 	}
