@@ -86,10 +86,11 @@ func functionCauses(base, head *artifact.Test) (causes []artifact.Cause) {
 		for _, key := range slices.Sorted(maps.Keys(is)) {
 			pooled := (was[key] + is[key]) / (wasAll + isAll)
 			score := (is[key]/isAll - was[key]/wasAll) / math.Sqrt(pooled*(1-pooled)*(1/wasAll+1/isAll))
-			if !(score >= leastScore) || is[key]*after.msEach-was[key]*before.msEach < functionShare*added {
-				continue
-			} else if functions[key].Library {
+			if functions[key].Library {
 				score *= libraryWeight
+			}
+			if math.IsNaN(score) || score < leastScore || is[key]*after.msEach-was[key]*before.msEach < functionShare*added {
+				continue
 			}
 			if cmp.Or(cmp.Compare(score, bestScore), after.depth(best)-after.depth(key)) > 0 {
 				best, bestScore = key, score

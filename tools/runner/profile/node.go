@@ -22,9 +22,10 @@ import (
 
 const (
 	// inspector is where Node listens once it has had SIGUSR1.
-	inspector    = "127.0.0.1:9229"
-	attachWait   = 3 * time.Second
-	largestReply = 64 << 20
+	inspector          = "127.0.0.1:9229"
+	attachWait         = 3 * time.Second
+	largestReply       = 64 << 20
+	sampleMicroseconds = 250
 )
 
 // inspectorPort has two commands of one machine take turns.
@@ -54,10 +55,14 @@ func recordNode(ctx context.Context, r Request, pid int) ([]stack, error) {
 	}()
 
 	var stopped struct{ Profile v8Profile }
-	err := cmp.Or(command(session, "Profiler.enable", nil), command(session, "Profiler.start", nil))
+	err := cmp.Or(
+		command(session, "Profiler.enable", nil, nil),
+		command(session, "Profiler.setSamplingInterval", map[string]int{"interval": sampleMicroseconds}, nil),
+		command(session, "Profiler.start", nil, nil),
+	)
 	if err == nil {
 		pause(ctx, r.Duration)
-		err = command(session, "Profiler.stop", &stopped)
+		err = command(session, "Profiler.stop", nil, &stopped)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("talk to Node's inspector: %w", err)
@@ -96,8 +101,12 @@ func dialInspector() *websocket.Conn {
 }
 
 // command sends one, and skips the events that come before its answer.
-func command(session *websocket.Conn, method string, result any) error {
-	err := websocket.JSON.Send(session, map[string]any{"id": 1, "method": method})
+func command(session *websocket.Conn, method string, params map[string]int, result any) error {
+	err := websocket.JSON.Send(session, struct {
+		ID     int            `json:"id"`
+		Method string         `json:"method"`
+		Params map[string]int `json:"params,omitempty"`
+	}{1, method, params})
 	for reply := (struct {
 		ID     int
 		Result any

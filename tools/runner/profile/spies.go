@@ -15,7 +15,7 @@ import (
 )
 
 // spyRate is samples a second. Only those that meet a running thread count.
-const spyRate = "400"
+const spyRate = "997"
 
 var (
 	pythonFrame = regexp.MustCompile(`^(.*) \((.*?)(?::(\d+))?\)$`)
@@ -24,7 +24,8 @@ var (
 
 func recordPython(ctx context.Context, r Request, pid int) ([]stack, error) {
 	out := filepath.Join(r.Scratch, "stacks-"+strconv.Itoa(pid))
-	return spy(ctx, r, pid, out, pythonFrame, "--format", "raw", "--full-filenames", "--function", "--output", out)
+	// Without --gil, a thread that waits for a core after a read would count as work.
+	return spy(ctx, r, pid, out, pythonFrame, "--format", "raw", "--gil", "--full-filenames", "--function", "--output", out)
 }
 
 func recordRuby(ctx context.Context, r Request, pid int) ([]stack, error) {
