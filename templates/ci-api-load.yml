@@ -106,5 +106,6 @@ ci-api:load:
   artifacts:
     when: always
     paths: [cperf-out/ci-api]
+    exclude: [cperf-out/ci-api/**/samples.json.gz]
     reports:
       junit: cperf-out/ci-api/junit.xml

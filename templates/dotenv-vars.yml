@@ -113,9 +113,11 @@ spec:
     CPERF_COMPONENT: $[[ inputs.component ]]
     CPERF_FOLDER: $[[ inputs.folder ]]
     CPERF_PATHS: $[[ inputs.paths ]]
+    # GitLab damages backslashes in an input that stands inside a longer text.
+    CPERF_INPUT_VARIABLES: $[[ inputs.variables ]]
     CPERF_VARIABLES: |-
       CI_REGISTRY_IMAGE=$CI_REGISTRY_IMAGE
-      $[[ inputs.variables ]]
+      $CPERF_INPUT_VARIABLES
     CPERF_SECRETS: $[[ inputs.secrets ]]
     CPERF_GIT_CRYPT_KEY_VARIABLE: $[[ inputs.git_crypt_key ]]
     CPERF_IMAGE_VARIABLE: $[[ inputs.image_variable ]]

@@ -20,11 +20,8 @@ spec:
       description: The jobs to wait for, such as the one that pushes the image. Empty means all earlier stages.
     rules:
       type: array
-      default:
-        - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_MERGE_REQUEST_IID
-        - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
-        - if: $CI_COMMIT_TAG
-      description: When the job runs. By default, in merge requests, on the default branch and for tags.
+      default: []
+      description: When the job runs. Empty means wherever a job without rules runs; with `needs` or `image_variable`, in merge request pipelines, on the default branch and for tags.
     tags:
       type: array
       default: []
@@ -71,6 +68,10 @@ spec:
       type: string
       default: ""
       description: What the Compose file may use of `privileged`, `host-network` and `docker-socket`, separated by spaces.
+    keep_samples:
+      type: boolean
+      default: false
+      description: Whether the artifacts hold k6's raw samples, at about 130 bytes a request. `influx-writer --run` needs them to send a run later.
     dind:
       type: boolean
       default: true
@@ -97,6 +98,26 @@ spec:
   tags: $[[ inputs.tags ]]
 ".cperf-tags:[]":
   variables: {}
+
+# A rule for merge requests would create a pipeline for this job alone, and that one
+# would decide the merge. Without rules, the job joins the pipelines that the project has.
+# One that depends on another job cannot do that, as the other may be in fewer of them.
+".cperf-rules:$[[ inputs.rules ]]:$[[ inputs.needs ]]:$[[ inputs.image_variable ]]":
+  rules: $[[ inputs.rules ]]
+".cperf-rules:[]:$[[ inputs.needs ]]:$[[ inputs.image_variable ]]":
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_MERGE_REQUEST_IID
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    - if: $CI_COMMIT_TAG
+".cperf-rules:[]:[]:":
+  variables:
+    CPERF_COMPARE_BRANCH: "true"
+
+".cperf-samples:true":
+  variables: {}
+".cperf-samples:false":
+  artifacts:
+    exclude: [cperf-out/**/samples.json.gz]
 
 ".cperf-dind:true":
   services:
@@ -125,6 +146,8 @@ spec:
   extends:
     - ".cperf-needs:$[[ inputs.needs ]]"
     - ".cperf-tags:$[[ inputs.tags ]]"
+    - ".cperf-rules:$[[ inputs.rules ]]:$[[ inputs.needs ]]:$[[ inputs.image_variable ]]"
+    - ".cperf-samples:$[[ inputs.keep_samples ]]"
     - ".cperf-dind:$[[ inputs.dind ]]"
     - ".cperf-blocking:$[[ inputs.blocking ]]"
   stage: $[[ inputs.stage ]]
@@ -137,9 +160,11 @@ spec:
     CPERF_DIND_IMAGE: $[[ inputs.dind_image ]]
     CPERF_COMPONENT: $[[ inputs.component ]]
     CPERF_FOLDER: $[[ inputs.folder ]]
+    # GitLab damages backslashes in an input that stands inside a longer text.
+    CPERF_INPUT_VARIABLES: $[[ inputs.variables ]]
     CPERF_VARIABLES: |-
       CI_REGISTRY_IMAGE=$CI_REGISTRY_IMAGE
-      $[[ inputs.variables ]]
+      $CPERF_INPUT_VARIABLES
     CPERF_SECRETS: $[[ inputs.secrets ]]
     CPERF_IMAGE_VARIABLE: $[[ inputs.image_variable ]]
     CPERF_IMAGE_TAG: $[[ inputs.image_tag ]]
@@ -165,27 +190,32 @@ spec:
     - exit "${cperf_exit:-0}"
   artifacts:
     when: always
-    paths:
-      - cperf-out/$[[ inputs.component ]]
 
-# Exactly one of these two enters a pipeline: tests:performance without a
+# Exactly one of two jobs enters a pipeline: tests:performance without a
 # component, and tests:performance:NAME with one.
+".cperf-if-unnamed:$[[ inputs.component ]]":
+  rules: [when: never]
+".cperf-if-unnamed:":
+  variables: {}
+".cperf-if-named:$[[ inputs.component ]]":
+  variables: {}
+".cperf-if-named:":
+  rules: [when: never]
+
 ".cperf-unnamed:$[[ inputs.component ]]":
-  extends: ".cperf-job:$[[ inputs.component ]]"
-  rules:
-    - if: '"$[[ inputs.component ]]" != ""'
-      when: never
-    - $[[ inputs.rules ]]
+  extends: [".cperf-job:$[[ inputs.component ]]", ".cperf-if-unnamed:$[[ inputs.component ]]"]
+  artifacts:
+    paths: [cperf-out/]
 ".cperf-named:$[[ inputs.component ]]":
-  extends: ".cperf-job:$[[ inputs.component ]]"
-  rules:
-    - if: '"$[[ inputs.component ]]" == ""'
-      when: never
-    - $[[ inputs.rules ]]
+  extends: [".cperf-job:$[[ inputs.component ]]", ".cperf-if-named:$[[ inputs.component ]]"]
+  artifacts:
+    paths:
+      - cperf-out/$[[ inputs.component ]]/
 
 "tests:performance$[[ inputs.component ]]":
   extends: ".cperf-unnamed:$[[ inputs.component ]]"
   artifacts:
+    expose_as: cperf report
     reports:
       junit: cperf-out/junit.xml
       metrics: cperf-out/metrics.txt
@@ -196,6 +226,7 @@ spec:
 "tests:performance:$[[ inputs.component ]]":
   extends: ".cperf-named:$[[ inputs.component ]]"
   artifacts:
+    expose_as: cperf report
     reports:
       junit: cperf-out/$[[ inputs.component ]]/junit.xml
       metrics: cperf-out/$[[ inputs.component ]]/metrics.txt

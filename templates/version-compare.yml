@@ -134,9 +134,11 @@ spec:
   resource_group: version-compare-$[[ inputs.component ]]
   variables:
     CPERF_COMPONENT: $[[ inputs.component ]]
-    CPERF_VARIABLES: |-
-      CI_REGISTRY_IMAGE=$CI_REGISTRY_IMAGE
-      $[[ inputs.variables ]]
+    CPERF_VARIABLES: CI_REGISTRY_IMAGE=$CI_REGISTRY_IMAGE
+    # A trigger's own expansion would damage $$ and %, so version-matrix does it.
+    CPERF_UNEXPANDED_VARIABLES:
+      value: $[[ inputs.variables ]]
+      expand: false
     CPERF_SECRETS: $[[ inputs.secrets ]]
     CPERF_BUDGET: $[[ inputs.budget ]]
     CPERF_ALLOW: $[[ inputs.allow ]]

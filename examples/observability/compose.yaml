@@ -37,7 +37,7 @@ services:
 
   # Optional: for containers that cperf does not start, such as those behind target.url.
   telegraf:
-    image: telegraf:1.36.2
+    image: telegraf:1.39.3
     profiles: [telegraf]
     user: telegraf:${DOCKER_GID:-999}
     environment:

@@ -28,7 +28,7 @@ const (
 )
 
 const noTokenAdvice = "no note was posted, as %[1]s is not set; here is its text.\n" +
-	"To have it posted, create an access token with the api scope and the Reporter role, and store it\n" +
+	"To have it posted, create a token with the api scope for a Reporter (on GitLab.com's Free tier, a service account), and store it\n" +
 	"under Settings > CI/CD > Variables as %[1]s: masked, and not protected, because merge\n" +
 	"request pipelines get no protected variables. A pipeline in a fork gets only the fork's variables."
 
@@ -93,7 +93,7 @@ func notMeasured(p entry.Process) *artifact.Verdict {
 func deliver(ctx context.Context, p entry.Process, f flags, mark marker, markdown string) (bool, error) {
 	progress := cli.NewProgress(p)
 	token := strings.TrimSpace(p.Getenv(gitlab.TokenVariable))
-	targets := mergeRequests(p, f)
+	targets := mergeRequests(ctx, p, f)
 	switch {
 	case f.MergeRequest < 0:
 		return false, cli.BadInputf("%d is not a merge request's number; give the one after the ! in its reference", f.MergeRequest)

@@ -20,7 +20,7 @@ var command = cli.Command{
 type flags struct {
 	Init       initFlags       `cmd:"" help:"Write a test folder for a repository, and print the include line. Replaces nothing."`
 	Run        runFlags        `cmd:"" help:"Validate a test folder, load the component, and judge the results."`
-	Doctor     doctorFlags     `cmd:"" help:"Check k6, Docker, the token, the store and the central project, and give remedies."`
+	Doctor     doctorFlags     `cmd:"" help:"Check k6, Docker, the machine, the pipeline's rules, the token, the store and the central project, and give remedies."`
 	Schema     struct{}        `cmd:"" help:"Print the JSON Schema of cperf.yml."`
 	Completion completionFlags `cmd:"" help:"Print the completion script for a shell."`
 }

@@ -1,8 +1,10 @@
 package cperf_test
 
 import (
+	"encoding/pem"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -41,7 +43,7 @@ func TestDoctorSeesTheRealToolsAndSkipsWhatIsNotConfigured(t *testing.T) {
 	testenv.Tool(t, "k6")
 	testenv.Tool(t, "docker-compose")
 	got := testenv.Call(t, cperf.Main, map[string]string{"DOCKER_HOST": testenv.Docker(t)}, "doctor", t.TempDir())
-	expect(t, got, 0, `^ok k6 v\d`, `^ok Docker`, `^ok Compose`, `^skipped token CPERF_GITLAB_TOKEN is not set`, `^3 ok, .* 6 skipped`)
+	expect(t, got, 0, `^ok k6 v\d`, `^ok Docker`, `^ok Compose`, `^skipped token CPERF_GITLAB_TOKEN is not set`, `^skipped proxy`, `^skipped pipeline`, ` 0 failed, .* 10 skipped`)
 }
 
 func TestDoctorGivesARemedyForEachMissingTool(t *testing.T) {
@@ -93,7 +95,7 @@ func TestDoctorJudgesGitLab(t *testing.T) {
 		code   int
 		want   []string
 	}{
-		"all is right":     {func(estate) {}, 0, []string{`^skipped Docker`, `^ok token it`, `^ok token's role`, `^ok variable role`, `^ok branch`, `^ok allowlist`}},
+		"all is right":     {func(estate) {}, 0, []string{`^skipped Docker`, `^ok token it`, `^ok token's kind`, `^ok token's role`, `^ok variable role`, `^ok branch`, `^ok allowlist`}},
 		"a new project":    {central(gitlabtest.Access{}), 1, []string{`^FAILED variable role .*no_one_allowed.* -> .*Minimum role`, `^FAILED branch .* -> .*Allowed to merge`}},
 		"only Maintainers": {central(gitlabtest.Access{VariableRole: "maintainer", DevelopersMerge: true}), 1, []string{`^FAILED variable role`, `^ok branch`}},
 		"an open branch":   {central(gitlabtest.Access{VariableRole: "developer", Unprotected: true}), 1, []string{`^FAILED branch .*not protected`}},
@@ -113,6 +115,7 @@ func TestDoctorJudgesGitLab(t *testing.T) {
 		"a stranger who reads": {func(e estate) { e.env["CPERF_GITLAB_TOKEN"] = e.AddUser("reader", gitlabtest.ScopeReadAPI).Token }, 1,
 			[]string{`^FAILED token its scope is read_api`, `^FAILED token's role the token sees no project`}},
 		"a token near its end": {func(e estate) { e.ExpireToken(e.Bot, time.Now().AddDate(0, 0, 3).Format(time.DateOnly)) }, 0, []string{`^warning token .* -> rotate`}},
+		"a person's token":     {func(e estate) { e.Bot.Bot = false }, 0, []string{`^warning token's kind .* -> .*service account`}},
 		"a revoked token":      {variables(map[string]string{"CPERF_GITLAB_TOKEN": "revoked-token"}), 1, []string{`^FAILED token .*401`, `^UNKNOWN branch`}},
 		"no token":             {variables(map[string]string{"CPERF_GITLAB_TOKEN": ""}), 3, []string{`^skipped token`, `^UNKNOWN allowlist`}},
 		"no address":           {variables(map[string]string{"CI_API_V4_URL": ""}), 3, []string{`^UNKNOWN token .* -> give --api-url`}},
@@ -145,4 +148,23 @@ func TestDoctorReadsAFolderStore(t *testing.T) {
 	expect(t, testenv.Call(t, keeper.Main, nil, "update", "--store", history, "--commit", strings.Repeat("a", 40), "--commit-time", "2025-01-01T00:00:00Z", results), 0)
 	expect(t, testenv.Call(t, cperf.Main, nil, "doctor", "--store", history, "--store", results, dockerless(t)), 1,
 		`^ok store .*histories: 1`, `^FAILED store .*results.json`)
+}
+
+func TestDoctorFindsWhatIsLeftBeforeTheFirstPipeline(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	dir := repository(t, "-- performance-test/cperf.yml --\ntarget: {command: ./app}\n"+
+		"-- .gitlab-ci.yml --\ninclude: [{component: host/cperf/cperf/tests-performance@1}]\nunit: {script: [make]}\n"+
+		"-- ca.pem --\n"+string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	testenv.Tool(t, "k6")
+	env := map[string]string{"HTTPS_PROXY": "http://ci:hidden-word@" + server.Listener.Addr().String(), "CI_SERVER_TLS_CA_FILE": filepath.Join(dir, "ca.pem")}
+	got := testenv.Call(t, cperf.Main, env, "doctor", dir)
+	expect(t, got, 0, `^warning pipeline the job unit .* -> add workflow:rules`, `^ok proxy 127`, `^warning certificates .* -> .*certs.d`, `^\w+ CPU quota`)
+	if strings.Contains(got.Stdout, "hidden-word") {
+		t.Error("the proxy's password was printed")
+	}
+	server.Close()
+	env["SSL_CERT_FILE"] = filepath.Join(dir, ".gitlab-ci.yml")
+	expect(t, testenv.Call(t, cperf.Main, env, "doctor", dir), 1, `^FAILED proxy .*refused`, `^FAILED certificates .* -> point SSL_CERT_FILE`)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"gitlab.com/cperf/cperf/tools/entry"
+	"gitlab.com/cperf/cperf/tools/internal/ciconfig"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/scaffold"
 )
@@ -20,7 +21,7 @@ func (initFlags) Help() string {
 	return "Example:\n\n  cperf init\n  cperf init --command './server --port $PORT' --path /search"
 }
 
-// initialize prints only the include line on standard output, so that it can be appended to a file.
+// initialize prints only the lines for .gitlab-ci.yml on standard output, so that they can be appended to it.
 func initialize(ctx context.Context, p entry.Process, f initFlags) error {
 	draft, err := scaffold.New(ctx, p, f.Flags)
 	if err == nil {
@@ -30,7 +31,13 @@ func initialize(ctx context.Context, p entry.Process, f initFlags) error {
 		return err
 	}
 	problems, warnings := draft.Check(ctx, p)
-	progress := cli.NewProgress(p)
+	lines, progress := draft.Include(), cli.NewProgress(p)
+	if pipeline, err := ciconfig.Read(draft.Root, p.Getenv); err == nil {
+		if problem, found := pipeline.Problem(); found {
+			problem.Remedy = "add the workflow below as well"
+			lines, warnings = lines+"\n"+ciconfig.Workflow, append(warnings, problem.String())
+		}
+	}
 	for _, found := range draft.Found {
 		progress.Infof("%s", found)
 	}
@@ -53,7 +60,7 @@ func initialize(ctx context.Context, p entry.Process, f initFlags) error {
 		progress.Infof("  %s", problem)
 	}
 	progress.Infof("\nNext: cperf run %s\nThen add this to .gitlab-ci.yml:\n", fromHere(draft.Folder))
-	_, err = fmt.Fprint(p.Stdout, draft.Include())
+	_, err = fmt.Fprint(p.Stdout, lines)
 	return err
 }
 

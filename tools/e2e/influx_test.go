@@ -37,7 +37,7 @@ func newInfluxBucket(t *testing.T) influxBucket {
 
 func (db influxBucket) query(query string) []influx.Series {
 	db.t.Helper()
-	series, err := db.Query(db.t.Context(), "cperf", query, nil)
+	series, err := db.Query(db.t.Context(), "cperf", query)
 	if err != nil {
 		db.t.Fatalf("%s: %v", query, err)
 	}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"gitlab.com/cperf/cperf/tools/entry"
+	"gitlab.com/cperf/cperf/tools/internal/branch"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/judging"
 )
@@ -36,10 +37,13 @@ type flags struct {
 }
 
 // Main runs perf-judge.
-func Main(_ context.Context, p entry.Process) error {
+func Main(ctx context.Context, p entry.Process) error {
 	var f flags
 	if invocation, err := command.Parse(p, &f); err != nil || invocation.Done {
 		return err
+	}
+	if len(f.Labels) == 0 {
+		f.Labels = branch.Find(ctx, p.Getenv).Labels
 	}
 	return judging.File(p, f.Results, judging.Options{
 		Out: cmp.Or(f.Out, filepath.Dir(f.Results)), Labels: f.Labels, Partial: f.Partial,

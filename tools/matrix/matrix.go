@@ -40,16 +40,17 @@ type listFlags struct {
 }
 
 type measureFlags struct {
-	List      listFlags      `embed:""`
-	Component string         `from:"CPERF_COMPONENT" placeholder:"NAME" help:"The component's name, if it is not the repository's."`
-	Set       []string       `sep:"none" placeholder:"K=V" help:"A variable for the Compose file and the scripts. Repeatable."`
-	Variables string         `from:"CPERF_VARIABLES" placeholder:"LINES" help:"Like --set, with one NAME=value on each line."`
-	Secret    []string       `from:"CPERF_SECRETS" placeholder:"NAME" help:"Variables to read from the environment, pass on and mask."`
-	Budget    *time.Duration `from:"CPERF_BUDGET" placeholder:"60s" help:"The wall time for each test of each pair. Wins over cperf.yml."`
-	Allow     []string       `from:"CPERF_ALLOW" placeholder:"WHAT" help:"Let the Compose file use privileged, host-network or docker-socket."`
-	Test      []string       `sep:"none" placeholder:"NAME" help:"Run only this test. Repeatable."`
-	K6        string         `name:"k6" from:"CPERF_K6" default:"k6" placeholder:"PROGRAM" help:"The k6 program."`
-	Cperf     string         `placeholder:"PROGRAM" help:"The cperf program. By default the one beside this one, else on PATH."`
+	List       listFlags      `embed:""`
+	Component  string         `from:"CPERF_COMPONENT" placeholder:"NAME" help:"The component's name, if it is not the repository's."`
+	Set        []string       `sep:"none" placeholder:"K=V" help:"A variable for the Compose file and the scripts. Repeatable."`
+	Variables  string         `from:"CPERF_VARIABLES" placeholder:"LINES" help:"Like --set, with one NAME=value on each line."`
+	Unexpanded string         `hidden:"" from:"CPERF_UNEXPANDED_VARIABLES" help:"Like --variables, with $NAME still to be replaced."`
+	Secret     []string       `from:"CPERF_SECRETS" placeholder:"NAME" help:"Variables to read from the environment, pass on and mask."`
+	Budget     *time.Duration `from:"CPERF_BUDGET" placeholder:"60s" help:"The wall time for each test of each pair. Wins over cperf.yml."`
+	Allow      []string       `from:"CPERF_ALLOW" placeholder:"WHAT" help:"Let the Compose file use privileged, host-network or docker-socket."`
+	Test       []string       `sep:"none" placeholder:"NAME" help:"Run only this test. Repeatable."`
+	K6         string         `name:"k6" from:"CPERF_K6" default:"k6" placeholder:"PROGRAM" help:"The k6 program."`
+	Cperf      string         `placeholder:"PROGRAM" help:"The cperf program. By default the one beside this one, else on PATH."`
 }
 
 type jobFlags struct {

@@ -43,7 +43,7 @@ func newMeasurer(ctx context.Context, p entry.Process, f measureFlags) (*measure
 	}
 	m := &measurer{process: p, progress: cli.NewProgress(p), list: list, out: f.List.Out, program: f.Cperf}
 	m.common = config.Flags{
-		Folder: f.List.Folder, Component: f.Component, Set: f.Set, Variables: f.Variables, Secret: f.Secret,
+		Folder: f.List.Folder, Component: f.Component, Set: f.Set, Variables: strings.TrimSuffix(f.Variables+"\n"+expand(f.Unexpanded, p.Getenv), "\n"), Secret: f.Secret,
 		Budget: f.Budget, Allow: f.Allow, Test: f.Test, K6: f.K6, Release: list.Variable,
 		// All pairs are measured anew each time, so each would be a new chance of a false issue.
 		JudgingJobs: max(len(plannedPairs(list)), 1),
@@ -55,6 +55,16 @@ func newMeasurer(ctx context.Context, p entry.Process, f measureFlags) (*measure
 		}
 	}
 	return m, nil
+}
+
+// expand replaces $NAME, ${NAME} and $$ as a runner does.
+func expand(text string, getenv func(string) string) string {
+	return os.Expand(text, func(name string) string {
+		if name == "$" {
+			return name
+		}
+		return getenv(name)
+	})
 }
 
 // measure runs one pair. What went wrong with it is in the run; an error means

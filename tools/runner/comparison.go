@@ -14,6 +14,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compare"
+	"gitlab.com/cperf/cperf/tools/internal/target"
 )
 
 // windDown is kept back from the budget, to stop the last start.
@@ -37,7 +38,6 @@ type comparison struct {
 	headFirst bool
 	// baseFaults counts the starts that base spoiled.
 	baseFaults int
-	vendored   bool
 	// concluding is set when the load's next end is likely its last. status is that of the latest look by then.
 	concluding bool
 	status     compare.Status
@@ -64,6 +64,14 @@ func (t *testRun) compare(ctx context.Context) error {
 		run = c.runAsWritten
 	}
 	err := run(ctx)
+	if errors.Is(err, target.ErrCoresRefused) {
+		t.machine.Pinnable, c.cores = nil, placement{}
+		c.startOver()
+		err = run(ctx)
+	}
+	if c.pairing == artifact.PairingTogether && len(c.cores.component) == 0 && t.Remote == nil && t.Plan.Target.Kind != artifact.TargetURL {
+		c.note("base and head could not be pinned to cores apart from k6, so the result is less precise")
+	}
 	if unreachable, is := errors.AsType[noPacerError](err); is && ctx.Err() == nil {
 		c.note("k6 was launched anew for each round, at the script's own level, because it could not ask cperf for its pace (%s)", unreachable.cause)
 		c.startOver()
@@ -189,20 +197,4 @@ func (c *comparison) freshInstances(ctx context.Context, first bool, sides ...*s
 	}
 	c.vendor(ctx, sides[0])
 	return kept, nil
-}
-
-// vendor fetches the script's remote imports once, for all launches. If that
-// fails, so will a launch, which then says why.
-func (c *comparison) vendor(ctx context.Context, side *side) {
-	if c.vendored || !c.test.Imports {
-		return
-	}
-	c.vendored = true
-	dir, err := os.MkdirTemp(c.Scratch, "imports-")
-	if err != nil {
-		return
-	}
-	if script, err := c.k6.Vendor(ctx, c.script, c.variables(side, 1), dir); err == nil && script != "" {
-		c.root, c.script = dir, script
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
+
+	"gitlab.com/cperf/cperf/tools/internal/process"
 )
 
 // cost is the CPU time that one launch took on each end.
@@ -55,7 +57,7 @@ func (g gauge) busy(ctx context.Context, costs []cost) *float64 {
 	if count == 0 {
 		count = runtime.GOMAXPROCS(0)
 	}
-	available := elapsed * time.Duration(count)
+	available := scale(elapsed, min(float64(count), positive(process.ReadQuota().Cores)))
 	if g.idle > 0 && total.generator > max(total.component, available/3) {
 		available = min(available, total.generator+max(idleTime(ctx, g.cores)-g.idle, 0))
 	}

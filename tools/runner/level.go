@@ -30,7 +30,7 @@ func (p *pacedRounds) adjust(ctx context.Context) {
 	if p.pairing != artifact.PairingTogether && len(efforts) > 0 {
 		efforts = []effort{slices.MaxFunc(efforts, func(a, b effort) int { return cmp.Compare(a.cpu+a.generator, b.cpu+b.generator) })}
 	}
-	p.pace.adjust(lengths, efforts, p.room(ctx, efforts), p.warming)
+	p.pace.adjust(lengths, efforts, p.withinQuota(p.room(ctx, efforts), efforts), p.warming)
 }
 
 // room returns the cores that other work on the machine leaves.
@@ -47,6 +47,24 @@ func (p *pacedRounds) room(ctx context.Context, efforts []effort) room {
 	// The scheduler gives a service that mostly waits its turn, however busy the core is.
 	if idle, known := p.spare.read(ctx, p.cores.component); known {
 		r.component = min(max(own+idle, r.component/2), r.component)
+	}
+	return r
+}
+
+// withinQuota divides the job's CPU quota between those who share it, by what each needs.
+func (p *pacedRounds) withinQuota(r room, efforts []effort) room {
+	var component, generator float64
+	for _, e := range efforts {
+		if p.machine.CPUQuota > 0 {
+			component += e.cpu
+		}
+		generator += e.generator
+	}
+	if p.quota.Cores > 0 && component > 0 {
+		r.component = min(r.component, p.quota.Cores*component/(component+generator))
+	}
+	if p.quota.Cores > 0 && generator > 0 {
+		r.generator = min(r.generator, p.quota.Cores*generator/(component+generator))
 	}
 	return r
 }

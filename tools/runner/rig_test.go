@@ -182,7 +182,7 @@ func (r rig) measure(ctx context.Context, p entry.Process, binary k6.Binary, pla
 	}
 	plan.Target = artifact.Target{Kind: artifact.TargetCompose, Service: "app"}
 	s := &session{dir: filepath.Join(out, "run"), k6: binary, generator: binary, run: artifact.Run{Plan: plan}}
-	s.Setting = target.Setting{Plan: &s.run.Plan, Secrets: secrets, Progress: cli.NewProgress(p), Scratch: out}
+	s.Setting = target.Setting{Getenv: p.Getenv, Plan: &s.run.Plan, Secrets: secrets, Progress: cli.NewProgress(p), Scratch: out}
 	s.run.Variants = []artifact.VariantInfo{{Name: artifact.Head}, {Name: artifact.Base}}
 	s.head = &side{variant: artifact.Variant{Name: artifact.Head, Variables: r.variables}, info: &s.run.Variants[0], build: &simulatedBuild{rig: &r, head: true}}
 	s.base = &side{variant: artifact.Variant{Name: artifact.Base, Variables: r.variables}, info: &s.run.Variants[1], build: &simulatedBuild{rig: &r}}

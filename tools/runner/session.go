@@ -11,6 +11,8 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/gitcrypt"
 	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/proxy"
 	"gitlab.com/cperf/cperf/tools/internal/remote"
 	"gitlab.com/cperf/cperf/tools/internal/target"
 )
@@ -36,6 +38,8 @@ type session struct {
 
 	target  target.Target
 	machine target.Machine
+	// quota is the job's, as it stood before the first test.
+	quota process.Quota
 	// base is nil in a plain run, and once it has proved unable to start.
 	base, head *side
 	// starts counts the starts of instances, and firstReady is when the first was done.
@@ -47,8 +51,12 @@ type session struct {
 func (s *session) measure(ctx context.Context) error {
 	began := time.Now()
 	err := s.prepare(ctx)
+	s.quota = process.ReadQuota()
 	for i := 0; err == nil && i < len(s.Plan.Tests); i++ {
 		err = s.runTest(ctx, i)
+	}
+	if held := process.ReadQuota().Throttled - s.quota.Throttled; held >= time.Second/2 {
+		s.warn(&s.run.Warnings, "this job's CPU quota of %.3g cores throttled it for %.1f s, which adds to latency; raise the runner's CPU limit", s.quota.Cores, held.Seconds())
 	}
 	s.confirmHosts(ctx, err)
 	if loss, lost := errors.AsType[remote.LostError](context.Cause(ctx)); lost {
@@ -135,6 +143,7 @@ type testRun struct {
 	segments int
 	// script is the file that k6 runs, below root: the user's, or its copy with the remote imports.
 	root, script string
+	vendored     bool
 }
 
 // runWhole loads head once with the script as it is written.
@@ -143,6 +152,9 @@ func (t *testRun) runWhole(ctx context.Context) error {
 		if err := t.restart(ctx, nil, t.head); err != nil {
 			return err
 		}
+	}
+	if len(proxy.Variables(t.Getenv)) > 0 {
+		t.vendor(ctx, t.head)
 	}
 	run := func() (err error) {
 		t.record.Launches, err = t.runJob(ctx, job{round: 1}, t.head)

@@ -12,6 +12,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/proxy"
 	"gitlab.com/cperf/cperf/tools/internal/spelling"
 )
 
@@ -26,7 +27,9 @@ func (v *validation) planTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inspector := k6.Inspector{Binary: binary, Root: v.files, Variables: v.scriptVariables(), Mask: v.secrets.Mask}
+	variables := proxy.Variables(v.process.Getenv) // for remote imports
+	maps.Copy(variables, v.scriptVariables())
+	inspector := k6.Inspector{Binary: binary, Root: v.files, Variables: variables, Mask: v.secrets.Mask}
 	inspections, err := inspector.Inspect(ctx, scripts)
 	if err != nil {
 		return err

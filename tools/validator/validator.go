@@ -14,6 +14,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/ciconfig"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/config"
@@ -112,6 +113,8 @@ type validation struct {
 	baseURL, host string
 	// entry is the Compose service at that address.
 	entry string
+	// noBase says why the merge base was not found. That is no fault of the input.
+	noBase error
 
 	plan     artifact.Plan
 	problems cli.Problems
@@ -145,7 +148,20 @@ func (v *validation) run(ctx context.Context) error {
 		AcceptLabel:    v.file.AcceptLabel,
 	}
 	v.keepShard()
-	return err
+	v.checkPipeline()
+	return cmp.Or(err, v.noBase)
+}
+
+// checkPipeline has the job itself warn of rules under which a test does not decide the merge.
+func (v *validation) checkPipeline() {
+	if v.process.Getenv("GITLAB_CI") == "" {
+		return
+	}
+	if pipeline, err := ciconfig.Read(v.plan.Root, v.process.Getenv); err == nil && pipeline.HasCperf {
+		if problem, found := pipeline.Problem(); found {
+			v.warn(problem.String())
+		}
+	}
 }
 
 func (v *validation) report(problems ...cli.Problem) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/branch"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/config"
@@ -89,7 +90,7 @@ func (v *validation) planBase(ctx context.Context, head artifact.Variant, overri
 			v.report(cli.Problem{Cause: "--base-ref: " + err.Error(), Remedy: "give a branch, tag or commit of this repository"})
 		}
 	case len(overrides) == 0 && !isURL:
-		base.Ref = config.MergeBase(v.process)
+		base.Ref, v.noBase = v.mergeBase(ctx)
 	}
 	if tag != nil && base.Ref != "" {
 		if _, given := overrides[tag.Variable]; !given {
@@ -97,6 +98,18 @@ func (v *validation) planBase(ctx context.Context, head artifact.Variant, overri
 		}
 	}
 	return base, base.Ref != "" || len(overrides) > 0
+}
+
+// mergeBase returns "" in a pipeline that is neither a merge request's nor that of a branch which is headed for one.
+func (v *validation) mergeBase(ctx context.Context) (string, error) {
+	review := branch.Find(ctx, v.process.Getenv)
+	if review.Warning != "" {
+		v.warn(review.Warning)
+	}
+	if review.Target == "" {
+		return config.MergeBase(v.process), nil
+	}
+	return git.MergeBase(ctx, v.plan.Root, review.Target)
 }
 
 // checkVariables keeps secrets out of the plan, which holds variables in clear.

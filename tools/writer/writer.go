@@ -79,6 +79,9 @@ func Main(ctx context.Context, p entry.Process) error {
 		if created {
 			progress.Infof("Created the bucket %q", f.Bucket)
 		}
+		if retention > 0 && client.IgnoresRetention(ctx) {
+			progress.Warnf("InfluxDB 3.0 and 3.1 ignore --retention, so %q keeps points for ever; upgrade to 3.2 or later", f.Bucket)
+		}
 	}
 	s.out = client.NewWriter(ctx, f.Bucket)
 	unread := s.send(!f.NoLogs)

@@ -40,11 +40,13 @@ func (r *Results) Find(name, variant string) *Test {
 
 // Hardware describes the machine that ran the component.
 type Hardware struct {
-	CPUModel    string `json:"cpu_model,omitempty"`
-	Cores       int    `json:"cores,omitempty"`
-	MemoryBytes uint64 `json:"memory_bytes,omitempty"`
-	OS          string `json:"os,omitempty"`
-	Arch        string `json:"arch,omitempty"`
+	CPUModel string `json:"cpu_model,omitempty"`
+	Cores    int    `json:"cores,omitempty"`
+	// CPUQuota is the cores' worth of time that a control group allowed, if that is less.
+	CPUQuota    float64 `json:"cpu_quota,omitempty"`
+	MemoryBytes uint64  `json:"memory_bytes,omitempty"`
+	OS          string  `json:"os,omitempty"`
+	Arch        string  `json:"arch,omitempty"`
 	// MachineType and CPUPlatform are a cloud's names, from hosts.json.
 	MachineType string `json:"machine_type,omitempty"`
 	CPUPlatform string `json:"cpu_platform,omitempty"`

@@ -31,7 +31,7 @@ func (c conditions) difference(other conditions) string {
 	switch {
 	case differ(c.script, other.script):
 		return artifact.BreakScript
-	case differ(a.CPUModel, b.CPUModel), differ(a.Cores, b.Cores), differ(a.OS, b.OS), differ(a.Arch, b.Arch),
+	case differ(a.CPUModel, b.CPUModel), differ(a.Cores, b.Cores), differ(a.CPUQuota, b.CPUQuota), differ(a.OS, b.OS), differ(a.Arch, b.Arch),
 		differ(a.MachineType, b.MachineType), differ(a.CPUPlatform, b.CPUPlatform), small > 0 && large > sameMemory*small:
 		return artifact.BreakHardware
 	case c.pairing != other.pairing, c.paced != other.paced:

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -25,6 +26,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/proxy"
 )
 
 const (
@@ -38,9 +40,9 @@ const (
 // clientVariables are what Docker's own tools need to find the engine, their
 // configuration and their helpers.
 var clientVariables = []string{
-	"PATH", "HOME", "XDG_RUNTIME_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	"PATH", "HOME", "XDG_RUNTIME_DIR",
 	"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH", "DOCKER_CONFIG", "DOCKER_BUILDKIT",
-	"DOCKER_DEFAULT_PLATFORM",
+	"DOCKER_DEFAULT_PLATFORM", "BUILDKIT_NO_CLIENT_TOKEN",
 }
 
 // Engine is a connection to one Docker engine.
@@ -75,7 +77,7 @@ type Tunnel struct {
 }
 
 func newEngine(getenv func(string) string) *Engine {
-	e := &Engine{Variables: map[string]string{}}
+	e := &Engine{Variables: proxy.Variables(getenv)}
 	e.alive, e.end = context.WithCancelCause(context.Background())
 	for _, name := range clientVariables {
 		if value := getenv(name); value != "" {
@@ -113,6 +115,7 @@ func Connect(ctx context.Context, getenv func(string) string) (*Engine, error) {
 	if err != nil || endpoint.Scheme != "unix" && endpoint.Scheme != "tcp" {
 		return nil, fmt.Errorf("cannot use the Docker engine at %q: set DOCKER_HOST to a unix:// or tcp:// address", host)
 	}
+	maps.Copy(e.Variables, proxy.Variables(getenv, endpoint.Hostname()))
 
 	deadline := time.Now()
 	if endpoint.Scheme == "tcp" && getenv("GITLAB_CI") != "" {

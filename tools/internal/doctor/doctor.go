@@ -67,7 +67,8 @@ func Examine(ctx context.Context, p entry.Process, f Flags) iter.Seq[Finding] {
 		machine, instance := newMachine(ctx, p, f), &instance{Process: p, flags: f}
 		checks := []check{
 			{"k6", machine.k6}, {"Docker", machine.docker}, {"Compose", machine.compose},
-			{"token", instance.token}, {"token's role", instance.role},
+			{"CPU quota", machine.quota}, {"proxy", machine.proxy}, {"certificates", machine.authority}, {"pipeline", machine.pipeline},
+			{"token", instance.token}, {"token's kind", instance.kind}, {"token's role", instance.role},
 		}
 		checks = append(checks, storeChecks(p, f)...)
 		checks = append(checks, check{"variable role", instance.variableRole}, check{"branch", instance.branch}, check{"allowlist", instance.allowlist})

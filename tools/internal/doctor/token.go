@@ -13,7 +13,7 @@ import (
 
 const (
 	expiryNotice = 14 * 24 * time.Hour
-	newToken     = "create an access token with the api scope and the Reporter role, and set " + gitlab.TokenVariable + " to it"
+	newToken     = "create a token with the api scope for a Reporter (a project access token, or on GitLab.com's Free tier a service account's), and set " + gitlab.TokenVariable + " to it"
 )
 
 // instance checks one GitLab. The token's check comes first, as the others use what it finds.
@@ -55,6 +55,20 @@ func (g *instance) token(ctx context.Context) Finding {
 		return found(Warning, "it has the api scope, but expires on %s", token.Expires).fix("rotate it, and update %s", gitlab.TokenVariable)
 	}
 	return found(OK, "it has the api scope")
+}
+
+func (g *instance) kind(ctx context.Context) Finding {
+	if g.client == nil {
+		return found(Skipped, "there is no token that GitLab accepts")
+	}
+	switch bot, err := g.client.IsBot(ctx); {
+	case err != nil:
+		return unseen(err)
+	case !bot:
+		return found(Warning, "it is a person's, and whoever can push a branch can use all of their rights").
+			fix("unless that account exists only for cperf, use a project access token or a service account")
+	}
+	return found(OK, "it is a bot's or a service account's")
 }
 
 func (g *instance) role(ctx context.Context) Finding {

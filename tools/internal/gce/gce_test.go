@@ -51,6 +51,7 @@ func TestTheStartupScriptPublishesTheHostKeyOnceDockerAnswers(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		stubs["id"], stubs["sleep"], stubs["usermod"], stubs["curl"] = "", "echo waited", `echo usermod "$@"`, `echo curl "$@"`
+		stubs["iptables"] = `echo iptables "$@"`
 		stubs["docker"] = "[ -e started ] || { : >started; exit 1; }"
 		for _, name := range []string{"grep", "head"} {
 			stubs[name] = "exec " + testenv.Tool(t, name) + ` "$@"`
@@ -66,7 +67,7 @@ func TestTheStartupScriptPublishesTheHostKeyOnceDockerAnswers(t *testing.T) {
 		out, err := script.CombinedOutput()
 		text := string(out)
 		published := consoleKey.FindStringSubmatch(text)
-		if err != nil || published == nil || published[1] != key || !strings.HasPrefix(text, "waited\nusermod -aG docker tester\n") ||
+		if err != nil || published == nil || published[1] != key || !strings.HasPrefix(text, "waited\nusermod -aG docker tester\niptables -w -A INPUT -p tcp -j ACCEPT\n") ||
 			!strings.Contains(text, "--data "+strings.Fields(key)[1]+" ") {
 			t.Errorf("key from %s: %v\n%s", source, err, text)
 		}

@@ -9,6 +9,10 @@ until id "$user" >/dev/null 2>&1 && docker version >/dev/null 2>&1; do
 done
 usermod -aG docker "$user"
 
+# Container-Optimized OS admits only SSH and published ports, which would shut out the
+# load for a service on the host's network. The run's own firewall rules say who gets here.
+iptables -w -A INPUT -p tcp -j ACCEPT
+
 # What sshd serves is surer than its files, whose place differs between images.
 host_key() {
 	{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,10 +23,40 @@ func Export(ctx context.Context, dir, sha, dest string) error {
 	if err == nil {
 		err = export{repository: top, workTree: top, sha: sha, dest: dest}.write(ctx)
 	}
+	if err == nil {
+		err = copyModes(top, dest)
+	}
 	if err != nil {
 		return fmt.Errorf("export %s: %w", sha, err)
 	}
 	return nil
+}
+
+// copyModes gives an export the modes of the work tree, which a runner checks out under
+// another umask than the job's. Otherwise the same files would build two images. A file
+// that the work tree lacks takes after its folder.
+func copyModes(workTree, dest string) error {
+	return fs.WalkDir(os.DirFS(dest), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		file := filepath.Join(dest, name)
+		own, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		executable := own.Mode() & 0o100
+		model, err := os.Stat(filepath.Join(workTree, name))
+		if err == nil && model.IsDir() == own.IsDir() && model.Mode()&0o100 == executable {
+			return os.Chmod(file, model.Mode().Perm()|0o600)
+		}
+		if model, err = os.Stat(filepath.Dir(file)); err != nil {
+			return err
+		} else if executable == 0 {
+			return os.Chmod(file, model.Mode()&0o666)
+		}
+		return os.Chmod(file, model.Mode().Perm())
+	})
 }
 
 // export is one commit on its way into a folder.
@@ -75,5 +106,6 @@ func CopyFolderInto(workTree, folder, export string) error {
 		return errors.New("it is the whole repository, so the commit would become the work tree")
 	}
 	dest := filepath.Join(export, folder)
-	return errors.Join(os.RemoveAll(dest), os.CopyFS(dest, os.DirFS(filepath.Join(workTree, folder))))
+	source := filepath.Join(workTree, folder)
+	return errors.Join(os.RemoveAll(dest), os.CopyFS(dest, os.DirFS(source)), copyModes(source, dest))
 }

@@ -160,3 +160,32 @@ func TestOnlyAWholePointerIsOne(t *testing.T) {
 		}
 	})
 }
+
+func TestAnExportHasTheModesOfARunnersCheckout(t *testing.T) {
+	dir, _ := history(t, 1)
+	if err := os.Mkdir(filepath.Join(dir, "app"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]os.FileMode{"app": 0o777, "app/kept": 0o666, "app/removed": 0o666, "app/script": 0o777, "app/made-executable": 0o666}
+	for _, name := range []string{"kept", "removed", "script", "made-executable"} {
+		write(t, dir, "app/"+name, name)
+	}
+	chmod := func(name string, mode os.FileMode) {
+		if err := os.Chmod(filepath.Join(dir, name), mode); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, mode := range want {
+		chmod(name, mode)
+	}
+	do(t, dir, "add", ".")
+	do(t, dir, "commit", "-m", "app")
+	do(t, dir, "rm", "app/removed")
+	chmod("app/made-executable", 0o777)
+	dest := exported(t, dir, "HEAD")
+	for name, mode := range want {
+		if info, err := os.Stat(filepath.Join(dest, name)); err != nil || info.Mode().Perm() != mode {
+			t.Errorf("%s: got %v, %v; want %v", name, info, err, mode)
+		}
+	}
+}

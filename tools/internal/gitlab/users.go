@@ -19,3 +19,9 @@ func (c *Client) CurrentUserID(ctx context.Context) (int, error) {
 	}
 	return user.ID, nil
 }
+
+// IsBot reports whether the token is a project's, a group's or a service account's, and not a person's.
+func (c *Client) IsBot(ctx context.Context) (bool, error) {
+	user, err := get[struct{ Bot bool }](ctx, c, "look up the token's user", "user", nil)
+	return user.Bot, err
+}

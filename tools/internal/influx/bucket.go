@@ -22,13 +22,7 @@ func (c *Client) EnsureBucket(ctx context.Context, bucket string, retention time
 	if retention != 0 && retention < time.Hour {
 		return false, cli.BadInputf("a retention period of %s is too short; InfluxDB needs at least 1h", retention)
 	}
-	var version string
-	err = c.call(ctx, http.MethodGet, "/ping", "", "", func(response *http.Response) error {
-		var body struct{ Version string }
-		_ = json.NewDecoder(response.Body).Decode(&body) // only InfluxDB 3 has one
-		version = strings.TrimPrefix(strings.ToLower(body.Version+response.Header.Get("X-Influxdb-Version")), "v")
-		return nil
-	})
+	version, err := c.version(ctx)
 	seconds := int64(retention / time.Second)
 	switch {
 	case err != nil:
@@ -43,6 +37,22 @@ func (c *Client) EnsureBucket(ctx context.Context, bucket string, retention time
 		return false, fmt.Errorf("create the bucket %q: %w", bucket, err)
 	}
 	return created, nil
+}
+
+// IgnoresRetention reports whether the server is InfluxDB 3.0 or 3.1, whose databases keep points for ever.
+func (c *Client) IgnoresRetention(ctx context.Context) bool {
+	version, _ := c.version(ctx) // an unknown one is taken to be newer
+	return strings.HasPrefix(version, "3.0.") || strings.HasPrefix(version, "3.1.")
+}
+
+func (c *Client) version(ctx context.Context) (version string, err error) {
+	err = c.call(ctx, http.MethodGet, "/ping", "", "", func(response *http.Response) error {
+		var body struct{ Version string }
+		_ = json.NewDecoder(response.Body).Decode(&body) // only InfluxDB 3 has one
+		version = strings.TrimPrefix(strings.ToLower(body.Version+response.Header.Get("X-Influxdb-Version")), "v")
+		return nil
+	})
+	return version, err
 }
 
 var identifierEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
@@ -63,12 +73,12 @@ func (c *Client) ensureDatabase1(ctx context.Context, bucket string, seconds int
 	if exists || err != nil {
 		return false, err
 	}
-	_, err = c.Query(ctx, "", create, nil)
+	_, err = c.Query(ctx, "", create)
 	return true, err
 }
 
 func (c *Client) lists(ctx context.Context, show, name string) (bool, error) {
-	series, err := c.Query(ctx, "", show, nil)
+	series, err := c.Query(ctx, "", show)
 	return len(series) > 0 && slices.ContainsFunc(series[0].Rows(), func(row map[string]any) bool { return row["name"] == name }), err
 }
 

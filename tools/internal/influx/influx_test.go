@@ -68,7 +68,7 @@ func TestAnyTextIsStoredAsText(t *testing.T) {
 		if err := client.Write(t.Context(), "b", point, point); err != nil {
 			rt.Fatal(err)
 		}
-		series, err := client.Query(t.Context(), "b", `SELECT * FROM "m, n" WHERE a = $a AND time = $at`, map[string]any{"a": influx.TagValue(tag), "at": at})
+		series, err := client.Query(t.Context(), "b", fmt.Sprintf(`SELECT * FROM "m, n" WHERE a = %s AND time = %d`, influx.TagLiteral(tag), at.UnixNano()))
 		if err != nil || len(series) != 1 {
 			rt.Fatalf("got %v, %v", series, err)
 		}
@@ -181,14 +181,14 @@ func TestOnlyPassingFailuresAreRetried(t *testing.T) {
 func TestAMissingBucketIsToldFromOtherFailures(t *testing.T) {
 	client := realServer(t)
 	_, second := fake(t, influxtest.Options{Version: 2})
-	_, read := client.Query(t.Context(), "absent", "SELECT * FROM m", nil)
+	_, read := client.Query(t.Context(), "absent", "SELECT * FROM m")
 	for _, err := range []error{read, client.Write(t.Context(), "absent", points(1)...), second.Write(t.Context(), "absent", points(1)...)} {
 		if !errors.Is(err, influx.ErrNoBucket) {
 			t.Errorf("got %v", err)
 		}
 	}
-	_, wrongPath := open(t, client.URL()+"/elsewhere", "").Query(t.Context(), "b", "SELECT * FROM m", nil)
-	_, syntax := client.Query(t.Context(), "b", "SELECT FROM", nil)
+	_, wrongPath := open(t, client.URL()+"/elsewhere", "").Query(t.Context(), "b", "SELECT * FROM m")
+	_, syntax := client.Query(t.Context(), "b", "SELECT FROM")
 	for _, err := range []error{wrongPath, syntax} {
 		if err == nil || errors.Is(err, influx.ErrNoBucket) {
 			t.Errorf("got %v", err)
@@ -199,8 +199,8 @@ func TestAMissingBucketIsToldFromOtherFailures(t *testing.T) {
 func TestQueryDeletes(t *testing.T) {
 	client := realServer(t)
 	err := client.Write(t.Context(), "b", points(3)...)
-	_, deleteErr := client.Query(t.Context(), "b", "DELETE FROM m WHERE time = $at", map[string]any{"at": now})
-	series, readErr := client.Query(t.Context(), "b", "SELECT v FROM m", nil)
+	_, deleteErr := client.Query(t.Context(), "b", fmt.Sprint("DELETE FROM m WHERE time = ", now.UnixNano()))
+	series, readErr := client.Query(t.Context(), "b", "SELECT v FROM m")
 	if err := errors.Join(err, deleteErr, readErr); err != nil || len(series) != 1 || len(series[0].Values) != 2 {
 		t.Errorf("got %v, %v", series, err)
 	}
@@ -219,7 +219,7 @@ func TestABucketIsCreatedOnceAndKeepsItsRetention(t *testing.T) {
 	for _, retention := range []time.Duration{0, 72 * time.Hour} {
 		for _, bucket := range []string{fmt.Sprint(`a "b" `, retention), fmt.Sprint("b/", retention), fmt.Sprint(retention, "/p")} {
 			twice(client, bucket, retention)
-			series, err := client.Query(t.Context(), bucket, "SHOW RETENTION POLICIES", nil)
+			series, err := client.Query(t.Context(), bucket, "SHOW RETENTION POLICIES")
 			if err != nil || series[0].Rows()[len(series[0].Values)-1]["duration"] != retention.String() {
 				t.Errorf("%s: got %v, %v", bucket, series, err)
 			}

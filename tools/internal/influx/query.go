@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -38,21 +37,18 @@ func (s Series) Rows() []map[string]any {
 	return rows
 }
 
+var literalEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+
+// TagLiteral spells the value of a tag for a query. InfluxDB 3.0 to 3.6 ignore bound parameters.
+func TagLiteral(text string) string { return "'" + literalEscapes.Replace(TagValue(text)) + "'" }
+
 // Query runs InfluxQL, which may also delete, and returns the series of all its
-// statements: none if nothing matched. params fills the $name placeholders; pass
-// the value of a tag through TagValue.
-func (c *Client) Query(ctx context.Context, bucket, query string, params map[string]any) ([]Series, error) {
+// statements: none if nothing matched.
+func (c *Client) Query(ctx context.Context, bucket, query string) ([]Series, error) {
 	database, policy, _ := strings.Cut(bucket, "/")
 	form := url.Values{"q": {query}, "epoch": {"ns"}, "db": {database}}
 	if policy != "" {
 		form.Set("rp", policy)
-	}
-	if len(params) > 0 {
-		encoded, err := json.Marshal(params)
-		if err != nil {
-			return nil, fmt.Errorf("encode the parameters of a query: %w", err)
-		}
-		form.Set("params", string(encoded))
 	}
 	var series []Series
 	read := func(response *http.Response) (err error) {

@@ -63,6 +63,11 @@ func (s *inspected) explain(failure inspectLogEntry) {
 		return
 	}
 	if match := missingModule.FindStringSubmatch(message); match != nil {
+		if _, reason, remote := strings.Cut(message, `Error : "`); remote {
+			s.problem(s.lineOf(match[1]), "cannot fetch the module "+strconv.Quote(match[1])+": "+strings.TrimSuffix(reason[:min(len(reason), maxCauseLength)], `"`),
+				"copy it into the repository; behind a proxy set HTTPS_PROXY, and under a private certificate authority SSL_CERT_FILE")
+			return
+		}
 		s.problem(s.lineOf(match[1]), "cannot load the module "+strconv.Quote(match[1]), "give its path from the importing file, with its extension; copy a remote module into the repository")
 		return
 	}

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/proxy"
 )
 
 // Masked stands in for a secret.
@@ -71,6 +72,10 @@ func Check(names []string, lookup func(string) (string, bool)) (*Set, cli.Proble
 		value, _ := lookup(name)
 		values = append(values, value)
 	}
+	values = append(values, proxy.Passwords(func(name string) string {
+		value, _ := lookup(name)
+		return value
+	})...)
 	set.Hide(values...)
 	return set, problems
 }

@@ -19,7 +19,6 @@ const LastYear = 2199
 
 const (
 	measurement     = "cperf_baseline"
-	ofHistory       = ` FROM ` + measurement + ` WHERE history = $history`
 	deletesPerQuery = 25
 )
 
@@ -43,9 +42,13 @@ func timeOf(name string) time.Time {
 	return entry.CommitTime.Add(time.Duration(binary.BigEndian.Uint64(sum[:]) % uint64(time.Second)))
 }
 
+func ofHistory(history string) string {
+	return ` FROM ` + measurement + ` WHERE history = ` + influx.TagLiteral(history)
+}
+
 // query takes a bucket that the first update has yet to create for an empty one.
-func (d *database) query(ctx context.Context, query, history string) ([]influx.Series, error) {
-	series, err := d.client.Query(ctx, d.bucket, query, map[string]any{"history": influx.TagValue(history)})
+func (d *database) query(ctx context.Context, query string) ([]influx.Series, error) {
+	series, err := d.client.Query(ctx, d.bucket, query)
 	if errors.Is(err, influx.ErrNoBucket) {
 		return nil, nil
 	}
@@ -53,12 +56,12 @@ func (d *database) query(ctx context.Context, query, history string) ([]influx.S
 }
 
 func (d *database) histories(ctx context.Context) ([]string, error) {
-	series, err := d.query(ctx, `SELECT "key" FROM `+measurement+` GROUP BY history LIMIT 1`, "")
+	series, err := d.query(ctx, `SELECT "key" FROM `+measurement+` GROUP BY history LIMIT 1`)
 	return column(series, "key"), err
 }
 
 func (d *database) names(ctx context.Context, history string, _ bool) ([]string, error) {
-	series, err := d.query(ctx, `SELECT "file"`+ofHistory, history)
+	series, err := d.query(ctx, `SELECT "file"`+ofHistory(history))
 	return column(series, "file"), err
 }
 
@@ -82,7 +85,7 @@ func (d *database) read(ctx context.Context, history string, names []string) (ma
 	}
 	records := map[string][]byte{}
 	for _, times := range spans {
-		series, err := d.query(ctx, fmt.Sprintf(`SELECT "file", "record"%s AND time >= %d AND time <= %d`, ofHistory, slices.Min(times), slices.Max(times)), history)
+		series, err := d.query(ctx, fmt.Sprintf(`SELECT "file", "record"%s AND time >= %d AND time <= %d`, ofHistory(history), slices.Min(times), slices.Max(times)))
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +116,7 @@ func (d *database) create(ctx context.Context, history, name string, data []byte
 		return err
 	}
 	// Otherwise every read would take the bucket for an empty one.
-	if _, err := d.client.Query(ctx, d.bucket, `SELECT "key" FROM `+measurement+` LIMIT 1`, nil); errors.Is(err, influx.ErrNoBucket) {
+	if _, err := d.client.Query(ctx, d.bucket, `SELECT "key" FROM `+measurement+` LIMIT 1`); errors.Is(err, influx.ErrNoBucket) {
 		return fmt.Errorf("the record was written, but cannot be read back: %w; give the bucket a DBRP mapping under its own name", err)
 	}
 	return nil
@@ -123,9 +126,9 @@ func (d *database) remove(ctx context.Context, history string, names []string) e
 	for batch := range slices.Chunk(names, deletesPerQuery) {
 		var statements []string
 		for _, name := range batch {
-			statements = append(statements, fmt.Sprintf(`DELETE%s AND time = %d`, ofHistory, timeOf(name).UnixNano()))
+			statements = append(statements, fmt.Sprintf(`DELETE%s AND time = %d`, ofHistory(history), timeOf(name).UnixNano()))
 		}
-		if _, err := d.query(ctx, strings.Join(statements, "; "), history); err != nil {
+		if _, err := d.query(ctx, strings.Join(statements, "; ")); err != nil {
 			return err
 		}
 	}

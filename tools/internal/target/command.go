@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net"
 	"path/filepath"
 	"strconv"
@@ -24,8 +25,16 @@ const stopGrace = 2 * time.Second
 // commandTarget runs the component as a process on this machine.
 type commandTarget struct{ Setting }
 
-func (commandTarget) Machine(ctx context.Context) Machine { return thisMachine(ctx) }
-func (commandTarget) Close(context.Context) error         { return nil }
+// Machine counts the job's quota, which a command shares and an engine's containers do not.
+func (commandTarget) Machine(ctx context.Context) Machine {
+	m := thisMachine(ctx)
+	if quota := process.ReadQuota().Cores; quota > 0 && quota < float64(m.Cores) {
+		m.Cores, m.CPUQuota = int(math.Ceil(quota)), quota
+	}
+	return m
+}
+
+func (commandTarget) Close(context.Context) error { return nil }
 
 func (t commandTarget) Prepare(ctx context.Context, variant artifact.Variant, root string) (Build, error) {
 	t.Plan = t.planOf(variant)

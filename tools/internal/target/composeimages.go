@@ -14,6 +14,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/docker"
 	"gitlab.com/cperf/cperf/tools/internal/git"
+	"gitlab.com/cperf/cperf/tools/internal/proxy"
 )
 
 const (
@@ -133,7 +134,11 @@ func (b *composeBuild) build(ctx context.Context, images map[string]string) erro
 	services := slices.Sorted(maps.Keys(images))
 	b.builtImages = slices.AppendSeq(b.builtImages, maps.Values(images))
 	b.Progress.Infof("Building %s from %s", strings.Join(services, ", "), describeFiles(b.variant))
-	if err := b.compose(ctx, b.variant.Name+"-images", "build the images", file, append([]string{"build"}, services...)...); err != nil {
+	args := []string{"build"}
+	for _, name := range proxy.BuildArguments(b.Getenv) {
+		args = append(args, "--build-arg", name)
+	}
+	if err := b.compose(ctx, b.variant.Name+"-images", "build the images", file, append(args, services...)...); err != nil {
 		return errors.Join(err, b.removeBuildSteps(ctx))
 	}
 	for _, service := range services {

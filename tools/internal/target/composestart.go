@@ -29,6 +29,9 @@ func (b *composeBuild) Start(ctx context.Context, options Options) (Instance, er
 		if ctx.Err() != nil {
 			c.sweepAgain(c.owner)
 		}
+		if len(options.Cores) > 0 && strings.Contains(err.Error(), "Requested CPUs are not available") {
+			err = fmt.Errorf("%w: %w", ErrCoresRefused, err)
+		}
 		return nil, errors.Join(err, c.Stop(ctx))
 	}
 	for _, container := range c.containers {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"runtime"
 
@@ -13,6 +14,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
 	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/proxy"
 )
 
 // toolVariables are the job's variables that a command on this machine gets
@@ -51,7 +53,9 @@ func (s Setting) runBuild(ctx context.Context, variant artifact.Variant, root st
 	if len(s.Plan.Target.Build) == 0 {
 		return nil
 	}
-	spec, err := s.hostCommand(s.Plan.Target.Build, filepath.Join(root, s.Plan.Target.Dir), s.variablesOf(variant))
+	variables := proxy.Variables(s.Getenv)
+	maps.Copy(variables, s.variablesOf(variant))
+	spec, err := s.hostCommand(s.Plan.Target.Build, filepath.Join(root, s.Plan.Target.Dir), variables)
 	if err != nil {
 		return fmt.Errorf("target.build: %w", err)
 	}

@@ -66,7 +66,7 @@ func probe(ctx context.Context, ready artifact.Ready, address Address) error {
 		request.Host = seen.Host
 	}
 	// The probe only asks whether something is there. Trust is k6's to judge.
-	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	transport := &http.Transport{Proxy: http.ProxyURL(address.proxy), DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	if address.via != nil {
 		transport.DialContext = address.via.DialContext
 	}

@@ -9,8 +9,10 @@ package target
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -58,6 +60,9 @@ type Build interface {
 	Start(ctx context.Context, options Options) (Instance, error)
 }
 
+// ErrCoresRefused fails a start on an engine that has other cores than the job.
+var ErrCoresRefused = errors.New("the engine does not have the job's cores")
+
 // Options concern one start.
 type Options struct {
 	// Name is unique within the run, and names the instance's logs.
@@ -89,6 +94,7 @@ type Address struct {
 	// DirectURL works for any program on this machine, or on via if that is set.
 	DirectURL string
 	via       *remote.Host
+	proxy     *url.URL
 }
 
 // Setting is what all targets share.

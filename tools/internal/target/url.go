@@ -1,12 +1,15 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"strings"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/compose"
@@ -19,7 +22,8 @@ func (urlTarget) Machine(context.Context) Machine { return Machine{} }
 func (urlTarget) Close(context.Context) error     { return nil }
 
 func (t urlTarget) Prepare(_ context.Context, variant artifact.Variant, _ string) (Build, error) {
-	location, err := compose.Expand(t.Plan.Target.URL, t.variablesOf(variant))
+	variables := t.variablesOf(variant)
+	location, err := compose.Expand(t.Plan.Target.URL, variables)
 	if err != nil {
 		return nil, fmt.Errorf("target.url: %w", err)
 	}
@@ -28,7 +32,17 @@ func (t urlTarget) Prepare(_ context.Context, variant artifact.Variant, _ string
 		return nil, fmt.Errorf("target.url: %w", err)
 	}
 	location = strings.TrimSuffix(location, "/")
-	return running{t.Plan.Target.Ready, parsed.Redacted(), Address{BaseURL: location, DirectURL: location, Host: parsed.Hostname(), via: t.Remote}}, nil
+	// The probe takes the proxy that k6 is given, and not the job's.
+	given := httpproxy.Config{
+		HTTPProxy:  cmp.Or(variables["HTTP_PROXY"], variables["http_proxy"]),
+		HTTPSProxy: cmp.Or(variables["HTTPS_PROXY"], variables["https_proxy"]),
+		NoProxy:    cmp.Or(variables["NO_PROXY"], variables["no_proxy"]),
+	}
+	address := Address{BaseURL: location, DirectURL: location, Host: parsed.Hostname(), via: t.Remote}
+	if address.proxy, err = given.ProxyFunc()(parsed); err != nil {
+		return nil, fmt.Errorf("the proxy for target.url: %w", err)
+	}
+	return running{t.Plan.Target.Ready, parsed.Redacted(), address}, nil
 }
 
 // running is its own build and its own instance.

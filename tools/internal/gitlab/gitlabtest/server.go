@@ -74,6 +74,7 @@ func New(t testing.TB) *Server {
 	s.Project = s.AddProject(ProjectID, ProjectPath)
 	s.MergeRequest = s.Project.AddMergeRequest(MergeRequestIID)
 	s.Bot = s.AddUser("cperf-bot", ScopeAPI)
+	s.Bot.Bot = true
 	s.Project.AddMember(s.Bot)
 
 	listener := httptest.NewServer(s)

@@ -16,6 +16,8 @@ const (
 type User struct {
 	ID       int    `json:"id"`
 	Username string `json:"username"`
+	// Bot is false for a person.
+	Bot      bool   `json:"bot"`
 	Token    string `json:"-"`
 	JobToken string `json:"-"`
 	scope    string

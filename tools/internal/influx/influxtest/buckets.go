@@ -50,6 +50,9 @@ func (s *Server) createBucket(w http.ResponseWriter, r *http.Request) {
 func (s *Server) createDatabase(w http.ResponseWriter, r *http.Request) {
 	var request map[string]string
 	err := json.NewDecoder(r.Body).Decode(&request)
+	if s.options.Release != "" && s.options.Release < "3.2" {
+		delete(request, "retention_period")
+	}
 	period, periodErr := time.ParseDuration(cmp.Or(request["retention_period"], "0s"))
 	switch _, exists := s.retention[request["db"]]; {
 	case err != nil || periodErr != nil || request["db"] == "":

@@ -3,6 +3,7 @@
 package influxtest
 
 import (
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -27,6 +28,8 @@ const (
 type Options struct {
 	// Version is 2 or 3.
 	Version int
+	// Release is what version 3 calls itself; by default 3.4.0.
+	Release string
 	// Buckets exist from the start.
 	Buckets []string
 	// MaxBodyBytes, if set, is the largest write that is not answered with 413.
@@ -138,7 +141,7 @@ func (s *Server) ping(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	reply(w, http.StatusOK, map[string]string{"version": "3.4.0"})
+	reply(w, http.StatusOK, map[string]string{"version": cmp.Or(s.options.Release, "3.4.0")})
 }
 
 func (s *Server) write(w http.ResponseWriter, r *http.Request) {
