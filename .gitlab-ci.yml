@@ -99,16 +99,23 @@ build-image:
     DOCKER_TLS_VERIFY: "1"
     DOCKER_CERT_PATH: /certs/client
   script:
+    # A release's templates name its image by the tag, and this pipeline runs them.
+    - if grep -q "CPERF_SHA..${CI_COMMIT_TAG:-none}$" templates/tests-performance-local.yml; then release_tag=$CI_COMMIT_TAG; fi
+    - touch /tmp/buildkitd.toml
+    - |
+      if [ -n "${CI_SERVER_TLS_CA_FILE:-}" ]; then
+        printf '[registry."%s"]\nca = ["%s"]\n' "$CI_REGISTRY" "$CI_SERVER_TLS_CA_FILE" >/tmp/buildkitd.toml
+      fi
     # Buildx takes TLS settings only from a context. BuildKit's image brings the emulator for arm64.
     - docker context create dind
-    - docker buildx create --use --driver-opt "image=${IMAGE_PREFIX}moby/buildkit:v0.25.1" dind
+    - docker buildx create --use --buildkitd-config /tmp/buildkitd.toml --driver-opt "image=${IMAGE_PREFIX}moby/buildkit:v0.25.1" dind
     - >-
       docker buildx build --push --provenance=false --platform linux/amd64,linux/arm64
-      --build-arg IMAGE_PREFIX --build-arg GOPROXY --build-arg GOSUMDB
+      --build-arg IMAGE_PREFIX --build-arg BASE_IMAGE --build-arg GO_IMAGE --build-arg GOPROXY --build-arg GOSUMDB
       --build-arg "VERSION=${CI_COMMIT_TAG:-$CI_COMMIT_SHORT_SHA}"
       --label "org.opencontainers.image.source=$CI_PROJECT_URL"
       --label "org.opencontainers.image.revision=$CI_COMMIT_SHA"
-      --tag "$CI_REGISTRY_IMAGE:$CI_COMMIT_SHA" .
+      ${release_tag:+--tag "$CI_REGISTRY_IMAGE:$release_tag"} --tag "$CI_REGISTRY_IMAGE:$CI_COMMIT_SHA" .
 
 build-example:
   extends: .go
@@ -150,9 +157,6 @@ dist:
   needs: []
   script:
     - make dist VERSION="${CI_COMMIT_TAG:-$CI_COMMIT_SHORT_SHA}"
-  artifacts:
-    paths: [dist]
-    expire_in: 1 week
 
 vulnerabilities:
   extends: .go
@@ -172,8 +176,10 @@ publish-archives:
   extends: [.go, .released]
   stage: publish
   interruptible: false
-  dependencies: [dist]
+  dependencies: []
+  # Built again, as four archives come too near GitLab's default limit for an artifact.
   script:
+    - make dist VERSION="$CI_COMMIT_TAG"
     - .ci/publish dist/*
 
 # The Catalog takes only a release that this keyword made.

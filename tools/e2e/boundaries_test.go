@@ -53,7 +53,7 @@ func underPath(path, parent string) bool { return strings.HasPrefix(path+"/", pa
 func stepOf(path string) string {
 	rest, ok := strings.CutPrefix(path, "tools/")
 	name, _, _ := strings.Cut(rest, "/")
-	if !ok || slices.Contains([]string{"entry", "internal", "e2e", "bench", "calibrate"}, name) {
+	if !ok || slices.Contains([]string{"entry", "internal", "e2e", "bench", "calibrate", "multicall"}, name) {
 		return ""
 	}
 	return name
@@ -61,7 +61,7 @@ func stepOf(path string) string {
 
 func TestOnlyCperfAndMainsImportSteps(t *testing.T) {
 	for _, p := range modulePackages(t) {
-		if underPath(p.ImportPath, "cmd") || stepOf(p.ImportPath) == "cperf" {
+		if underPath(p.ImportPath, "cmd") || p.ImportPath == "tools/multicall" || stepOf(p.ImportPath) == "cperf" {
 			continue
 		}
 		for _, imported := range p.Imports {

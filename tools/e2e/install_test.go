@@ -57,12 +57,12 @@ func cloneOfWorkingTree(t *testing.T) string {
 }
 
 // unpackedArchive runs make dist, checks what it wrote, and returns the folder of the programs.
-// One platform, one program and no -trimpath let it use the packages that the other tests have compiled.
+// One platform, no gcp-provisioner and no -trimpath let it use the packages that the other tests have compiled.
 func unpackedArchive(t *testing.T, checkout string) string {
 	t.Helper()
 	name, unpacked := "cperf_v9.8.7_"+runtime.GOOS+"_"+runtime.GOARCH, t.TempDir()
 	mustRun(t, checkout, nil, testenv.Tool(t, "make"), "dist",
-		"VERSION=v9.8.7", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "COMMANDS=./cmd/cperf", "TRIMPATH=false")
+		"VERSION=v9.8.7", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "COMMANDS=./tools/multicall", "TRIMPATH=false")
 	archive := filepath.Join(checkout, "dist", name+".tar.gz")
 	content, err := os.ReadFile(archive)
 	if err != nil {
@@ -74,8 +74,16 @@ func unpackedArchive(t *testing.T, checkout string) string {
 	}
 	mustRun(t, unpacked, nil, testenv.Tool(t, "tar"), "-xzf", archive)
 	cperf := filepath.Join(unpacked, name, "cperf")
-	if version := mustRun(t, unpacked, nil, cperf, "--version"); version != "cperf v9.8.7\n" {
-		t.Errorf("the version is %q", version)
+	commands, err := os.ReadDir(filepath.Join(checkout, "cmd"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range commands {
+		if program := command.Name(); program != "gcp-provisioner" {
+			if version := mustRun(t, unpacked, nil, filepath.Join(unpacked, name, program), "--version"); version != program+" v9.8.7\n" {
+				t.Errorf("the version of %s is %q", program, version)
+			}
+		}
 	}
 	if runtime.GOOS == "linux" {
 		program, err := elf.Open(cperf)
