@@ -7,7 +7,7 @@ export RAPID_SEED ?= 1
 # With -race, every test program and each command of a transcript would wait a second before it exits.
 export GORACE ?= atexit_sleep_ms=0
 
-.PHONY: build dist demo test test-short lint bench bench-overhead bench-provision calibrate
+.PHONY: build dist demo packages test test-short test-job-image lint bench bench-overhead bench-provision calibrate
 
 build:
 	go build -o bin/ ./cmd/...
@@ -19,14 +19,23 @@ demo:
 	go build -o bin/ ./cmd/cperf
 	@.ci/with-tools k6 -- .ci/demo
 
+# program or program:package
+packages:
+	@.ci/with-packages curl dockerd:docker.io git git-crypt git-lfs ip:iproute2 npm openssl rsync \
+		sshd:openssh-server tinyproxy:tinyproxy-bin -- true
+
 # -count=1, because Go's test cache knows nothing of k6, Docker or the built binaries.
-test:
+test: packages
 	@.ci/with-tools gotestsum k6 docker-compose influxd node gitlab-ci-local -- .ci/with-docker \
 		gotestsum --format standard-quiet -- -count=1 -timeout 40m $(ARGS) $(PKG)
 
 # -vet=off, because lint runs go vet.
 test-short:
 	go test -short -vet=off $(ARGS) $(PKG)
+
+test-job-image: packages
+	@.ci/with-packages debootstrap docker-registry -- .ci/with-tools k6 docker-compose docker-buildx node gitlab-ci-local -- \
+		.ci/with-docker sh -c '.ci/job-image && go test -count=1 -timeout 30m -tags jobimage -run TestTheJobRunsInItsImage $(ARGS) ./tools/e2e'
 
 lint:
 	@.ci/with-tools golangci-lint -- .ci/lint

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
@@ -166,7 +168,7 @@ func TestAMonorepoGetsAJobAndANotePerComponent(t *testing.T) {
 	}
 }
 
-func TestAMergeRequestIsComparedWithItsMergeBase(t *testing.T) {
+func TestABranchPipelineFindsItsMergeRequestAndItsMergeBase(t *testing.T) {
 	const dockerfile = "FROM scratch\nCOPY bin/search /search\nENV HIGHLIGHT=%t\nCMD [\"/search\"]\n"
 	p := searchProject(t)
 	p.addTest("performance-test", "search", "count>0")
@@ -178,8 +180,10 @@ func TestAMergeRequestIsComparedWithItsMergeBase(t *testing.T) {
 	p.commit()
 	p.commit()
 	p.cloneShallow()
-	p.variables["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = base
-	p.variables["CI_MERGE_REQUEST_TARGET_BRANCH_NAME"] = "main"
+	// A branch pipeline is told neither the merge base nor the target.
+	delete(p.variables, "CI_MERGE_REQUEST_IID")
+	maps.Copy(p.variables, map[string]string{"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "plain-titles", "CI_DEFAULT_BRANCH": "main"})
+	p.gitlab.MergeRequest.Propose(gitlabtest.Source{Branch: "plain-titles"})
 	log := p.runPipeline("")
 
 	var verdict artifact.Verdict

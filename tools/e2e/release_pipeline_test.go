@@ -212,3 +212,25 @@ func TestTheImageHoldsTheVersionsThatAreTested(t *testing.T) {
 		}
 	}
 }
+
+func TestAReleasesTemplatesNameItsImageWithoutSpecComponent(t *testing.T) {
+	t.Parallel()
+	p := newCIProject(t, t.TempDir())
+	p.write(".gitlab-ci.yml", "include:\n"+p.include(localTemplate, ""))
+	p.git("config", "user.name", "Test")
+	p.git("config", "user.email", "test@example.com")
+	main := p.commit()
+	if _, log, code := p.exec(filepath.Join(testenv.Root(t), ".ci", "release"), "v1.2.3"); code != 0 {
+		t.Fatalf("exit %d:\n%s", code, log)
+	}
+	if p.git("rev-parse", "HEAD") != main || p.git("rev-parse", "v1.2.3^") != main || p.git("status", "--porcelain") != "" {
+		t.Error("want the tag on a child of the branch, and the checkout as it was")
+	}
+	if found, _, _ := p.exec("git", "grep", "-E", `component\.sha|component: \[`, "v1.2.3", "--", "templates"); found != "" {
+		t.Errorf("these lines need GitLab 18.7:\n%s", found)
+	}
+	p.git("checkout", "v1.2.3")
+	if tag := p.jobs()["tests:performance"].Variables["CPERF_SHA"]; tag != "v1.2.3" {
+		t.Errorf("the image's tag is %q", tag)
+	}
+}

@@ -20,14 +20,15 @@ type expandedJob struct {
 	Stage        string
 	Needs        *[]struct{ Job string }
 	Tags         *[]string
+	Rules        []any
 	Image        struct{ Name string }
 	Services     []struct{ Name, Alias string }
 	Variables    map[string]string
 	BeforeScript []string     `yaml:"before_script"`
 	AllowFailure allowFailure `yaml:"allow_failure"`
 	Artifacts    struct {
-		Paths   []string
-		Reports map[string]string
+		Paths, Exclude []string
+		Reports        map[string]string
 	}
 }
 
@@ -97,6 +98,7 @@ func TestTheIncludeLineAloneGivesOneJob(t *testing.T) {
 		"drops its default before_script":   len(job.BeforeScript) == 0,
 		"pins its image to the include":     job.Image.Name == "$CI_REGISTRY/cperf/cperf:$CPERF_SHA" && job.Variables["CPERF_SHA"] == sha,
 		"brings dind with TLS":              len(job.Services) == 1 && job.Variables["DOCKER_TLS_VERIFY"] == "1",
+		"leaves the raw samples out":        slices.Equal(job.Artifacts.Exclude, []string{"cperf-out/**/samples.json.gz"}),
 		"warns for the gate and the note":   slices.Equal(job.AllowFailure.ExitCodes, []int{1, 4}),
 	} {
 		if !holds {
@@ -105,7 +107,7 @@ func TestTheIncludeLineAloneGivesOneJob(t *testing.T) {
 	}
 
 	p.variables = map[string]string{"CI_DEFAULT_BRANCH": "main"}
-	for branch, want := range map[string]int{"main": 1, "topic": 0} {
+	for branch, want := range map[string]int{"main": 1, "topic": 1} {
 		p.variables["CI_COMMIT_BRANCH"] = branch
 		if got := len(p.jobs()); got != want {
 			t.Errorf("a push to %s gives %d jobs, want %d", branch, got, want)
@@ -134,7 +136,7 @@ func TestOneIncludesInputsDoNotReachAnothersJob(t *testing.T) {
 		"api's gate blocks":           slices.Equal(api.AllowFailure.ExitCodes, []int{4}),
 		"web keeps the defaults":      web.Needs == nil && web.Tags == nil && len(web.Services) == 1 && slices.Contains(web.AllowFailure.ExitCodes, 1),
 		"the plain job does too":      plain.Needs == nil && plain.Tags == nil && plain.Variables["CPERF_COMPONENT"] == "",
-		"artifacts are apart":         slices.Equal(api.Artifacts.Paths, []string{"cperf-out/api"}) && web.Artifacts.Reports["junit"] == "cperf-out/web/junit.xml",
+		"artifacts are apart":         slices.Equal(api.Artifacts.Paths, []string{"cperf-out/api/"}) && web.Artifacts.Reports["junit"] == "cperf-out/web/junit.xml",
 		"one report feeds the widget": plain.Artifacts.Reports["load_performance"] != "" && api.Artifacts.Reports["load_performance"]+web.Artifacts.Reports["load_performance"] == "",
 	} {
 		if !holds {

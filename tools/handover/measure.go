@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/cli"
@@ -103,5 +105,21 @@ func (j *job) run(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Join(dir, artifact.RunFile)); err != nil {
 		return cmp.Or(failure, err)
 	}
-	return cmp.Or(failure, j.step(context.WithoutCancel(ctx), nil, "k6-summarizer", "--out="+j.path(runJob), dir))
+	if err := j.step(context.WithoutCancel(ctx), nil, "k6-summarizer", "--out="+j.path(runJob), dir); err != nil {
+		return cmp.Or(failure, err)
+	}
+	// The samples can exceed GitLab's limit for an artifact, and only InfluxDB still needs them.
+	if j.policy.Variables["CPERF_INFLUX_URL"] == "" {
+		return cmp.Or(failure, removeSamples(dir))
+	}
+	return failure
+}
+
+func removeSamples(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(entry.Name(), "samples.json.gz") {
+			return os.Remove(path)
+		}
+		return err
+	})
 }
