@@ -25,7 +25,7 @@ linters:
       - std-error-handling
     rules:
       # go-gitlab is frozen upstream and marked deprecated as a whole.
-      - path: tools/internal/gitlab/
+      - path: tools/internal/adapter/gitlab/
         linters: [staticcheck]
         text: SA1019
 

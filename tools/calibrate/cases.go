@@ -3,7 +3,7 @@ package main
 import (
 	"strconv"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // A trial is one comparison to repeat: the service's variable knob has one value

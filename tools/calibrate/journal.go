@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // A record is one finished run: one line of the journal.

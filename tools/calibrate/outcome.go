@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // verdictFile is what a calibration needs of verdict.json.

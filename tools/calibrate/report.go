@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 const legend = "A false alarm is `regressed`, `improved` or a failed gate; caught is `regressed`. The p90 rule fires when head's p90\n" +

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // ruleFactor is the usual alternative: an alarm when p90 is 10% over an earlier run's.

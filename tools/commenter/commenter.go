@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/mrnote"
 )
 
 const (
@@ -69,7 +69,7 @@ func Main(ctx context.Context, p entry.Process) error {
 	component := cmp.Or(f.Component, verdict.Component, p.Getenv("CI_PROJECT_NAME"))
 	verdict.Component = cmp.Or(verdict.Component, component)
 
-	markdown := render.Note(verdict, maxMarkdownBytes)
+	markdown := mrnote.Markdown(verdict, maxMarkdownBytes)
 	delivered, err := deliver(ctx, p, f, newMarker(p, component, verdict), markdown)
 	if !delivered {
 		_, printErr := fmt.Fprintln(p.Stdout, strings.TrimRight(markdown, "\n"))

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 const markerFormat = "<!-- cperf component=%s pipeline=%d job=%d time=%d -->"

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 func FuzzMarker(f *testing.F) {

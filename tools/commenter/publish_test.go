@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 func TestNoFaultLeadsToADuplicate(t *testing.T) {

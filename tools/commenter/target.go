@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/branch"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/branch"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
 )
 
 // mergeRequests returns where the note belongs. In a branch pipeline, that is on the branch's open ones.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
+	"gitlab.com/cperf/cperf/tools/cperf/internal/doctor"
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/doctor"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 type doctorFlags struct {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/cperf"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 	"gitlab.com/cperf/cperf/tools/keeper"
 )

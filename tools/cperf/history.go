@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/config"
-	"gitlab.com/cperf/cperf/tools/internal/store"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/internal/format/store"
 	"gitlab.com/cperf/cperf/tools/keeper"
 )
 

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"gitlab.com/cperf/cperf/tools/cperf/internal/scaffold"
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/ciconfig"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/scaffold"
+	"gitlab.com/cperf/cperf/tools/internal/format/ciconfig"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 type initFlags struct {

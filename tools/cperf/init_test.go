@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/cperf"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // BenchmarkRows compares two of GPT's CSV files, shuffled against each other, at

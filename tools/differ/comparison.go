@@ -3,9 +3,9 @@ package differ
 import (
 	"math"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/table"
+	"gitlab.com/cperf/cperf/tools/differ/internal/table"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 // A comparison is two matched tables. Its rows are worked out as they are written.
@@ -53,7 +53,7 @@ func align(tests []test, metrics []metric) {
 
 // rows yields a row for each test and metric with a figure on either side, and
 // one without a metric for a test that has no figure at all.
-func (c *comparison) rows(yield func(render.ComparisonRow) bool) {
+func (c *comparison) rows(yield func(tables.ComparisonRow) bool) {
 	for _, t := range c.tests {
 		shown := false
 		for i := range c.metrics {
@@ -65,19 +65,19 @@ func (c *comparison) rows(yield func(render.ComparisonRow) bool) {
 				return
 			}
 		}
-		if !shown && !yield(render.ComparisonRow{Name: t.name, Verdict: c.row(t, &c.metrics[0]).Verdict}) {
+		if !shown && !yield(tables.ComparisonRow{Name: t.name, Verdict: c.row(t, &c.metrics[0]).Verdict}) {
 			return
 		}
 	}
 }
 
-func (c *comparison) row(t test, m *metric) render.ComparisonRow {
-	r := render.ComparisonRow{Name: t.name, Metric: m.name, Old: figureAt(m.older, t.older), New: figureAt(m.newer, t.newer)}
+func (c *comparison) row(t test, m *metric) tables.ComparisonRow {
+	r := tables.ComparisonRow{Name: t.name, Metric: m.name, Old: figureAt(m.older, t.older), New: figureAt(m.newer, t.newer)}
 	switch {
 	case t.older == absent:
-		r.Verdict = render.Added
+		r.Verdict = tables.Added
 	case t.newer == absent:
-		r.Verdict = render.Removed
+		r.Verdict = tables.Removed
 	case r.New == nil:
 		r.Verdict = string(artifact.NotMeasured)
 	case r.Old == nil:
@@ -100,7 +100,7 @@ func figureAt(values []float64, row int) *float64 {
 	return &values[row]
 }
 
-func verdictOf(r render.ComparisonRow, better table.Direction, margin percentage) artifact.Outcome {
+func verdictOf(r tables.ComparisonRow, better table.Direction, margin percentage) artifact.Outcome {
 	switch {
 	case better == table.Unknown:
 		return ""
@@ -113,7 +113,7 @@ func verdictOf(r render.ComparisonRow, better table.Direction, margin percentage
 }
 
 // exceeds counts a change from zero as larger than any percentage.
-func exceeds(r render.ComparisonRow, limit percentage) bool {
+func exceeds(r tables.ComparisonRow, limit percentage) bool {
 	const rounding = 1 + 1e-12 // 1 to 1.1 is 10%, not a little more
 	return *r.ChangeAbs != 0 && (r.ChangePct == nil || math.Abs(*r.ChangePct) > float64(limit)*rounding)
 }

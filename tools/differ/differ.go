@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
+	"gitlab.com/cperf/cperf/tools/differ/internal/table"
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/table"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 var command = cli.Command{
@@ -121,9 +121,9 @@ func (j *job) read(ctx context.Context, path string) (*table.Table, error) {
 func (j *job) write(w io.Writer, c *comparison, colour bool) error {
 	switch j.Format {
 	case "markdown":
-		return render.ComparisonMarkdown(w, c.rows)
+		return tables.ComparisonMarkdown(w, c.rows)
 	case "table":
-		return render.ComparisonTable(w, c.rows, colour)
+		return tables.ComparisonTable(w, c.rows, colour)
 	}
-	return render.StreamComparisonCSV(w, c.rows)
+	return tables.StreamComparisonCSV(w, c.rows)
 }

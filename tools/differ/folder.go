@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"gitlab.com/cperf/cperf/tools/differ/internal/table"
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/table"
-	"gitlab.com/cperf/cperf/tools/internal/versions"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/versions"
 )
 
 // tableExtensions is in order of preference, as GPT writes each run in several

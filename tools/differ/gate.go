@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/table"
+	"gitlab.com/cperf/cperf/tools/differ/internal/table"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 // A tally is what the gate found.
@@ -17,7 +17,7 @@ type tally struct {
 	reasons []string
 }
 
-func (t *tally) fail(r render.ComparisonRow, format string, args ...any) {
+func (t *tally) fail(r tables.ComparisonRow, format string, args ...any) {
 	if t.failed++; t.failed <= maxListed {
 		t.reasons = append(t.reasons, fmt.Sprintf("\n  %.120q, %.60q: ", r.Name, r.Metric)+fmt.Sprintf(format, args...))
 	}
@@ -61,7 +61,7 @@ func (c *comparison) tally(limit percentage) tally {
 	return t
 }
 
-func (t *tally) add(r render.ComparisonRow, limit percentage) {
+func (t *tally) add(r tables.ComparisonRow, limit percentage) {
 	if r.Old == nil {
 		return
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/spelling"
-	"gitlab.com/cperf/cperf/tools/internal/table"
+	"gitlab.com/cperf/cperf/tools/differ/internal/table"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/spelling"
 )
 
 // A metric is a column that both tables have, in one unit.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/table"
+	"gitlab.com/cperf/cperf/tools/differ/internal/table"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // absent stands for the row of a test that a table does not have.

@@ -126,12 +126,12 @@ func exportedNames(t *testing.T, path string) []string {
 func TestEachSDKEntersThroughItsAdapter(t *testing.T) {
 	packages := modulePackages(t)
 	for sdk, adapter := range map[string]string{
-		"github.com/xanzy/go-gitlab":         "tools/internal/gitlab",
-		"github.com/compose-spec/compose-go": "tools/internal/compose",
-		"cloud.google.com/go":                "tools/internal/gce",
-		"github.com/influxdata":              "tools/internal/influx",
-		"github.com/moby/moby":               "tools/internal/docker",
-		"github.com/slack-go/slack":          "tools/internal/slack",
+		"github.com/xanzy/go-gitlab":         "tools/internal/adapter/gitlab",
+		"github.com/compose-spec/compose-go": "tools/internal/adapter/compose",
+		"cloud.google.com/go":                "tools/internal/adapter/gce",
+		"github.com/influxdata":              "tools/internal/adapter/influx",
+		"github.com/moby/moby":               "tools/internal/adapter/docker",
+		"github.com/slack-go/slack":          "tools/internal/adapter/slack",
 	} {
 		used := false
 		for _, p := range packages {
@@ -152,7 +152,7 @@ func TestEachSDKEntersThroughItsAdapter(t *testing.T) {
 func TestOnlyTheProvisionerLinksTheComputeSDK(t *testing.T) {
 	for _, p := range modulePackages(t) {
 		for _, imported := range p.Imports {
-			adapter := underPath(imported, "tools/internal/gce") && p.ImportPath != "tools/provisioner"
+			adapter := underPath(imported, "tools/internal/adapter/gce") && p.ImportPath != "tools/provisioner"
 			if step := imported == "tools/provisioner" && p.ImportPath != "cmd/gcp-provisioner"; adapter || step {
 				t.Errorf("%s imports %s, and with it the Compute SDK", p.ImportPath, imported)
 			}
@@ -164,12 +164,12 @@ func TestCompareDoesNoIO(t *testing.T) {
 	// Of artifact it uses the record types; the list is what it may import.
 	pure := []string{
 		"cmp", "errors", "fmt", "iter", "maps", "math", "slices", "sort", "strconv", "strings", "time",
-		"gonum.org/v1/gonum", "tools/internal/artifact", "tools/internal/metric",
+		"gonum.org/v1/gonum", "tools/internal/format/artifact", "tools/internal/measure/metric",
 	}
 	packages := modulePackages(t)
-	i := slices.IndexFunc(packages, func(p goPackage) bool { return p.ImportPath == "tools/internal/compare" })
+	i := slices.IndexFunc(packages, func(p goPackage) bool { return p.ImportPath == "tools/internal/measure/compare" })
 	if i < 0 {
-		t.Fatal("there is no package tools/internal/compare")
+		t.Fatal("there is no package tools/internal/measure/compare")
 	}
 	for _, imported := range packages[i].Imports {
 		if !slices.ContainsFunc(pure, func(allowed string) bool { return underPath(imported, allowed) }) {

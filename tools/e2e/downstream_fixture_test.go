@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gce/gcetest"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gce/gcetest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 const detachedRef = "refs/merge-requests/7/head"

@@ -6,17 +6,17 @@ import (
 	"strings"
 	"testing"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 // A CSV file has no version, so its columns may only be added to.
 func TestTheCSVFormatsKeepTheirFirstColumns(t *testing.T) {
 	t.Parallel()
-	const v1 = "tools/internal/artifact/testdata/v1/"
+	const v1 = "tools/internal/format/artifact/testdata/v1/"
 	var results strings.Builder
-	if err := render.ResultsCSV(&results, &artifact.Results{}); err != nil {
+	if err := tables.ResultsCSV(&results, &artifact.Results{}); err != nil {
 		t.Fatal(err)
 	}
 	comparison := mustRun(t, filepath.Join(testenv.Root(t), v1), os.Environ(), filepath.Join(binDir(t), "csv-differ"), "results.csv", "results.csv")

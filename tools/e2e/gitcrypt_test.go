@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gitcrypt"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitcrypt"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlab.com/cperf/cperf/tools/internal/influx"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/influx"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

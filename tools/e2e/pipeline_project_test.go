@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

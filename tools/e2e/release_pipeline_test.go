@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"gopkg.in/yaml.v3"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/moby/moby/client"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/docker"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/docker"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

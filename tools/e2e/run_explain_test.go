@@ -8,7 +8,7 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // newCallingTrial has a component that calls another service, MORE times more often.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

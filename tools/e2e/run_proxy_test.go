@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // step runs one of the binaries in the trial's home, and requires an exit code and a text.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 func TestTheTimerJobsProbeAndLeaveNothing(t *testing.T) {

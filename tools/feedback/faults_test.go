@@ -8,10 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
-	"gitlab.com/cperf/cperf/tools/internal/slack/slacktest"
+	"gitlab.com/cperf/cperf/tools/feedback/internal/issuetext"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack/slacktest"
 )
 
 func (w *world) postThread(text string, replies ...string) (first string) {
@@ -96,7 +96,7 @@ func TestSlackTextStaysText(t *testing.T) {
 		first := w.slack.Post(message{Text: text, Reactions: ticket, Fields: map[string]any{"username": text}})
 		w.slack.Post(message{Text: text, Thread: first})
 		want = append(want, "@owners")
-		if note := render.FeedbackNote(render.Feedback{Author: text, Text: text}); markerIn(note) != (marker{}) {
+		if note := issuetext.Note(issuetext.Message{Author: text, Text: text}); markerIn(note) != (marker{}) {
 			t.Errorf("a marker was forged:\n%s", note)
 		}
 	}

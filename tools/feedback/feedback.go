@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/markdown"
 )
 
 var command = cli.Command{
@@ -89,7 +89,7 @@ func (f *flags) check() (problems cli.Problems) {
 	require(emojiName.MatchString(f.Reaction), "--reaction is not an emoji's name", "write the name that Slack shows for it, such as ticket")
 	require(len(f.Team) > 0, "no --team", "name the GitLab group or user that owns the feedback")
 	for _, team := range f.Team {
-		require(render.Mentionable(team), "--team "+team+" is not one GitLab group or user", "write its path, as in shop/performance")
+		require(markdown.Mentionable(team), "--team "+team+" is not one GitLab group or user", "write its path, as in shop/performance")
 	}
 	require(f.Days >= 1 && f.Days <= maxDays, "--days is out of range", "give 1 to 3650")
 	require(f.Project != "", "no --project", "name the project of the issues, by id or path")

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
-	"gitlab.com/cperf/cperf/tools/internal/slack/slacktest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack/slacktest"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

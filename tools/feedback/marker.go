@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"gitlab.com/cperf/cperf/tools/internal/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
 )
 
 // marker is the hidden line that says which message an issue or a comment

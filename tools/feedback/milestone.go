@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
 )
 
 // The values of --milestone, beside the default.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // syncer is one run.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
+	"gitlab.com/cperf/cperf/tools/feedback/internal/issuetext"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
 )
 
 // open sets labels and milestone in the request that creates the issue, so none
@@ -21,9 +21,9 @@ func (s *syncer) open(ctx context.Context, m slack.Message) (gitlab.Issue, error
 	if err != nil {
 		return gitlab.Issue{}, err
 	}
-	text := render.FeedbackDescription(said, s.Team, milestone.ID == 0 && s.Milestone != noMilestone)
+	text := issuetext.Description(said, s.Team, milestone.ID == 0 && s.Milestone != noMilestone)
 	issue := gitlab.Issue{
-		Project: s.Project, Title: render.FeedbackTitle(said), Description: markerOf(m).on(text), Labels: s.Labels, MilestoneID: milestone.ID,
+		Project: s.Project, Title: issuetext.Title(said), Description: markerOf(m).on(text), Labels: s.Labels, MilestoneID: milestone.ID,
 	}
 	where := "no milestone"
 	if milestone.ID != 0 {
@@ -90,7 +90,7 @@ func (s *syncer) comment(ctx context.Context, issue gitlab.Issue, reply slack.Me
 	if err != nil {
 		return err
 	}
-	if text := render.FeedbackNote(said); s.DryRun {
+	if text := issuetext.Note(said); s.DryRun {
 		_, err = fmt.Fprintf(s.stdout, "Would comment on %q:\n\n%s\n", issue.Title, text)
 	} else if err = s.post(ctx, issue, markerOf(reply), text); err == nil {
 		s.progress.Infof("Commented on %s", issue.URL)
@@ -115,7 +115,7 @@ func (s *syncer) post(ctx context.Context, issue gitlab.Issue, mark marker, text
 	})
 }
 
-func (s *syncer) said(ctx context.Context, m slack.Message) (said render.Feedback, err error) {
+func (s *syncer) said(ctx context.Context, m slack.Message) (said issuetext.Message, err error) {
 	said.Sent, said.URL = m.Stamp.Time(), s.slack.Link(m)
 	if said.Author, err = s.slack.Author(ctx, m); err == nil {
 		said.Text, err = s.slack.Text(ctx, m)

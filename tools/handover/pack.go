@@ -14,13 +14,13 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/bundle"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/compose"
-	"gitlab.com/cperf/cperf/tools/internal/config"
-	"gitlab.com/cperf/cperf/tools/internal/git"
-	"gitlab.com/cperf/cperf/tools/internal/secret"
+	"gitlab.com/cperf/cperf/tools/handover/internal/bundle"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/compose"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/secret"
 )
 
 // What pack leaves, and the dotenv-vars job keeps.

@@ -11,12 +11,12 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/bundle"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/config"
-	"gitlab.com/cperf/cperf/tools/internal/spelling"
-	"gitlab.com/cperf/cperf/tools/internal/yamlfile"
+	"gitlab.com/cperf/cperf/tools/handover/internal/bundle"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/spelling"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/yamlfile"
 )
 
 // The tokens that an artifact can be fetched with.

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/git"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/textfile"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/textfile"
 )
 
 // The files of the fetch job.

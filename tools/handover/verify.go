@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/git"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 var (

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/bundle"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/compose"
-	"gitlab.com/cperf/cperf/tools/internal/config"
-	"gitlab.com/cperf/cperf/tools/internal/git"
+	"gitlab.com/cperf/cperf/tools/handover/internal/bundle"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/compose"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // CPT's names. Its users forward them, and pack reports them.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/sketch"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/sketch"
 )
 
 func runOf(tests ...[]artifact.Test) *artifact.Results {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/mrnote"
 )
 
 func plainRun(cost float64) *artifact.Results {
@@ -45,7 +45,7 @@ func (j judgement) want(t *testing.T, outcome artifact.Outcome, code int) {
 	}
 }
 
-func (j judgement) note() string { return render.Note(&j.verdict, 1<<20) }
+func (j judgement) note() string { return mrnote.Markdown(&j.verdict, 1<<20) }
 
 func TestEveryPushIsJudgedAgainstTheTargetBranch(t *testing.T) {
 	baseline, dir := baselineFlag(t, 5, 1), t.TempDir()

@@ -13,9 +13,9 @@ import (
 	"path/filepath"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/branch"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/judging"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/branch"
+	"gitlab.com/cperf/cperf/tools/internal/measure/judging"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 var command = cli.Command{

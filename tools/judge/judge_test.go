@@ -13,8 +13,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/mrnote"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
@@ -153,7 +153,7 @@ func TestABaseThatCouldNotStartIsSaidAboveTheFolds(t *testing.T) {
 	results := runOf([]artifact.Test{measured("search", artifact.Head, 1, 1)})
 	results.Variants = []artifact.VariantInfo{{Name: artifact.Base, Failure: "it exited with 1\npanic: no such table"}, {Name: artifact.Head}}
 	j := judgeIn(t, t.TempDir(), results, nil)
-	visible, folded, _ := strings.Cut(render.Note(&j.verdict, 1<<20), "<details>")
+	visible, folded, _ := strings.Cut(mrnote.Markdown(&j.verdict, 1<<20), "<details>")
 	wantAll(t, visible, "no comparison was made", "base could not start", "it exited with 1")
 	wantAll(t, folded, "panic: no such table")
 	wantAll(t, j.verdict.Tests[0].Reason, "it exited with 1")

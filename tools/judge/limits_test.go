@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 func TestALimitThatBaseBreaksTooStillFailsButIsNotBlamedOnHead(t *testing.T) {

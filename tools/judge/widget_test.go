@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 func widgetOf(t *testing.T, tests ...artifact.Test) map[string]map[string]float64 {

@@ -10,11 +10,12 @@ import (
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/compare"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/store"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/store"
+	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/htmlpage"
+	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 )
 
 // selection says which part of a history to read.
@@ -42,7 +43,7 @@ func get(ctx context.Context, p entry.Process, f getFlags) error {
 
 func page(ctx context.Context, p entry.Process, f pageFlags) error {
 	return f.Selection.deliver(ctx, p, f.Out, func(baseline *artifact.Baseline) error {
-		return artifact.WriteFile(f.Out, func(w io.Writer) error { return render.HistoryPage(w, baseline) })
+		return artifact.WriteFile(f.Out, func(w io.Writer) error { return htmlpage.History(w, baseline) })
 	})
 }
 
@@ -115,7 +116,7 @@ func describe(w io.Writer, s *store.Store, b *artifact.Baseline) {
 	fmt.Fprintf(w, "Baseline of %s: %s up to %.8s.\n", b.Component, count(len(b.Runs), "run"), b.Commit)
 	for _, trend := range b.Trends {
 		for _, point := range trend.ChangePoints {
-			fmt.Fprintf(w, "  %q %s: %.4g to %.4g, %s\n", trend.Test, trend.Metric, point.Before, point.After, render.ChangePoint(trend.Metric, point))
+			fmt.Fprintf(w, "  %q %s: %.4g to %.4g, %s\n", trend.Test, trend.Metric, point.Before, point.After, wording.ChangePoint(trend.Metric, point))
 		}
 		if drift := trend.Drift; drift != nil {
 			fmt.Fprintf(w, "  %q %s: drift, %.4g to %.4g since %s\n", trend.Test, trend.Metric, drift.Before, drift.After, store.Entry{Commit: drift.From, Tag: drift.Release})

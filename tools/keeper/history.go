@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/store"
+	"gitlab.com/cperf/cperf/tools/internal/format/store"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // history is one component's records in one store.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/store"
+	"gitlab.com/cperf/cperf/tools/internal/format/store"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 type pinFlags struct {

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/git"
-	"gitlab.com/cperf/cperf/tools/internal/store"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/format/store"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // searchedAncestors is how far back a commit's nearest run is sought.

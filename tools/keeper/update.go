@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/git"
-	"gitlab.com/cperf/cperf/tools/internal/store"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/store"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 type updateFlags struct {

@@ -3,7 +3,7 @@ package matrix
 import (
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/config"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
 )
 
 // pairing names what one run measures. Without Old, New is measured alone.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/config"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
 )
 
 // merge says what the runs so far show of the listed versions.

@@ -12,8 +12,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
+	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 )
 
 // writeOutputs writes releases.json and the CSV files that it names.
@@ -23,14 +24,14 @@ func writeOutputs(out string, releases *artifact.Releases, rs runs) error {
 	for _, version := range releases.Versions {
 		if len(version.Tests) > 0 {
 			errs = append(errs, artifact.WriteFile(filepath.Join(out, version.ResultsFile()), func(w io.Writer) error {
-				return render.ResultsCSV(w, rs.resultsOf(version.Name, names))
+				return tables.ResultsCSV(w, rs.resultsOf(version.Name, names))
 			}))
 		}
 	}
 	for _, pair := range releases.Pairs {
 		if pair.Measured() {
 			errs = append(errs, artifact.WriteFile(filepath.Join(out, pair.ComparisonFile()), func(w io.Writer) error {
-				return render.ComparisonCSV(w, comparisonRows(&pair))
+				return tables.ComparisonCSV(w, comparisonRows(&pair))
 			}))
 		}
 	}
@@ -60,20 +61,20 @@ func removeEarlierCSVs(out string) error {
 }
 
 // comparisonRows gives every test a row for each finding, or one row that says why it has none.
-func comparisonRows(pair *artifact.Pair) []render.ComparisonRow {
-	var rows []render.ComparisonRow
+func comparisonRows(pair *artifact.Pair) []tables.ComparisonRow {
+	var rows []tables.ComparisonRow
 	for _, test := range pair.Tests {
 		findings := pair.FindingsOf(test.Name)
 		switch {
 		case slices.Contains(pair.Added, test.Name):
-			rows = append(rows, render.ComparisonRow{Name: test.Name, Verdict: render.Added})
+			rows = append(rows, tables.ComparisonRow{Name: test.Name, Verdict: tables.Added})
 		case slices.Contains(pair.Removed, test.Name):
-			rows = append(rows, render.ComparisonRow{Name: test.Name, Verdict: render.Removed})
+			rows = append(rows, tables.ComparisonRow{Name: test.Name, Verdict: tables.Removed})
 		case len(findings) == 0:
-			rows = append(rows, render.ComparisonRow{Name: test.Name, Verdict: string(test.Verdict)})
+			rows = append(rows, tables.ComparisonRow{Name: test.Name, Verdict: string(test.Verdict)})
 		}
 		for _, f := range findings {
-			rows = append(rows, render.ComparisonRow{
+			rows = append(rows, tables.ComparisonRow{
 				Name: strings.TrimSpace(f.Test + " " + f.Request), Metric: f.Metric, Old: sixDigits(f.Base), New: sixDigits(f.Head), ChangePct: f.ChangePct,
 				Verdict: string(f.Verdict), LowPct: f.LowPct, HighPct: f.HighPct, ChangeAbs: sixDigits(f.ChangeAbs),
 			})
@@ -91,7 +92,7 @@ func sixDigits(value float64) *float64 {
 func printSummary(w io.Writer, releases *artifact.Releases) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, pair := range releases.Pairs {
-		detail := render.Headline(&artifact.Verdict{
+		detail := wording.Headline(&artifact.Verdict{
 			Subject: releases.Subject, Verdict: pair.Verdict, Passed: true,
 			Findings: pair.Findings, RequestFindings: pair.RequestFindings, Tests: pair.Tests,
 		})

@@ -10,9 +10,9 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/config"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/matrix/internal/publication"
 )
 
 // deliveryDeadline is each delivery's own, so that one that hangs leaves time for the next.
@@ -32,7 +32,7 @@ type publisher struct {
 	publishFlags
 	process  entry.Process
 	progress *cli.Progress
-	page     render.Publication
+	page     publication.Publication
 	// client is nil if GitLab is not to be called.
 	client *gitlab.Client
 }
@@ -41,7 +41,7 @@ type publisher struct {
 // and the news. It tries each of them whatever became of the others.
 func publish(ctx context.Context, p entry.Process, f publishFlags, releases *artifact.Releases, outDir string) error {
 	pub := &publisher{publishFlags: f, process: p, progress: cli.NewProgress(p)}
-	pub.page = render.Publication{Releases: releases, SiteURL: pub.siteAddress(outDir), Issues: map[render.Onset][]render.IssueLink{}}
+	pub.page = publication.Publication{Releases: releases, SiteURL: pub.siteAddress(outDir), Issues: map[publication.Onset][]publication.IssueLink{}}
 	filesErr := errors.Join(pub.copyDownloads(outDir), pub.writePages(outDir))
 	connectErr := pub.connect()
 
@@ -106,11 +106,11 @@ func (pub *publisher) saveWikiPage(ctx context.Context) error {
 	case pub.Wiki == "":
 		return nil
 	case pub.DryRun:
-		return pub.preview(fmt.Sprintf("write the wiki page %q", pub.Wiki), render.WikiPage(pub.page))
+		return pub.preview(fmt.Sprintf("write the wiki page %q", pub.Wiki), publication.WikiPage(pub.page))
 	case pub.client == nil:
 		return nil
 	}
-	written, err := pub.client.SaveWikiPage(ctx, pub.Project, pub.Wiki, render.WikiPage(pub.page))
+	written, err := pub.client.SaveWikiPage(ctx, pub.Project, pub.Wiki, publication.WikiPage(pub.page))
 	if written {
 		pub.progress.Infof("Wrote the wiki page %q.", pub.Wiki)
 	} else if err == nil {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
-	"gitlab.com/cperf/cperf/tools/internal/slack/slacktest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack/slacktest"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // With CPERF_TEST_SITE set to a folder, this leaves there the site that the manual shows.

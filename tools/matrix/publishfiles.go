@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/matrix/internal/publication"
 )
 
 // What publish writes below the output folder.
@@ -66,8 +66,8 @@ func copyDownload(outDir, file string) error {
 
 func (pub *publisher) writePages(outDir string) error {
 	return errors.Join(
-		artifact.WriteFile(filepath.Join(outDir, siteIndex), func(w io.Writer) error { return render.Site(w, pub.page) }),
-		artifact.WriteText(filepath.Join(outDir, postDraft), render.Post(pub.page)),
+		artifact.WriteFile(filepath.Join(outDir, siteIndex), func(w io.Writer) error { return publication.Site(w, pub.page) }),
+		artifact.WriteText(filepath.Join(outDir, postDraft), publication.Post(pub.page)),
 	)
 }
 

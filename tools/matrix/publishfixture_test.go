@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
-	"gitlab.com/cperf/cperf/tools/internal/slack/slacktest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack/slacktest"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

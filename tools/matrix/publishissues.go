@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/markdown"
+	"gitlab.com/cperf/cperf/tools/matrix/internal/publication"
 )
 
 // Labels hold what a rerun must remember, because GitLab sets them in the same
@@ -100,7 +101,7 @@ func (l *issueLoop) follow(ctx context.Context, d artifact.Degradation) (err err
 	}
 	for _, step := range steps {
 		mark := issueMarker{kind: markWorsened, latest: step.New}
-		err = errors.Join(err, l.comment(ctx, own[open], mark, render.WorsenedNote(l.page, step, d.Test)))
+		err = errors.Join(err, l.comment(ctx, own[open], mark, publication.WorsenedNote(l.page, step, d.Test)))
 	}
 	return err
 }
@@ -135,8 +136,8 @@ func (l *issueLoop) unreported(ctx context.Context, d artifact.Degradation, issu
 }
 
 func (l *issueLoop) link(d artifact.Degradation, issue *trackedIssue) {
-	onset := render.OnsetOf(d)
-	l.page.Issues[onset] = append(l.page.Issues[onset], render.IssueLink{IID: issue.IID, URL: issue.URL})
+	onset := publication.OnsetOf(d)
+	l.page.Issues[onset] = append(l.page.Issues[onset], publication.IssueLink{IID: issue.IID, URL: issue.URL})
 }
 
 // newsLabels returns the labels for an issue that Slack is to hear of.
@@ -150,13 +151,13 @@ func (l *issueLoop) newsLabels(labels ...string) []string {
 // open opens an issue about a part of a degradation, which is usually all of it.
 func (l *issueLoop) open(ctx context.Context, whole, part artifact.Degradation) error {
 	for _, name := range slices.Concat(l.page.Publishing.Stakeholders, l.page.Publishing.TestStakeholders[part.Test]) {
-		if !render.Mentionable(name) {
+		if !markdown.Mentionable(name) {
 			l.progress.Warnf("the stakeholder %q is not mentioned, as that is not the name of one GitLab user or group", name)
 		}
 	}
-	mark, description := degradationMarker(l.page.Component, part), render.IssueDescription(l.page, part)
+	mark, description := degradationMarker(l.page.Component, part), publication.IssueDescription(l.page, part)
 	issue := &trackedIssue{mark: mark, onset: part.Since, Issue: gitlab.Issue{
-		Project: l.Project, Title: render.IssueTitle(l.page, part), Description: mark.on(description), Labels: l.newsLabels(l.page.Publishing.Labels...),
+		Project: l.Project, Title: publication.IssueTitle(l.page, part), Description: mark.on(description), Labels: l.newsLabels(l.page.Publishing.Labels...),
 	}}
 	if l.DryRun {
 		l.issues = append(l.issues, issue)
@@ -217,7 +218,7 @@ func (l *issueLoop) settle(ctx context.Context, issue *trackedIssue) (err error)
 	case issue.recovery == nil:
 		return nil
 	}
-	if err := l.comment(ctx, issue, issueMarker{kind: markRecovery}, render.RecoveryNote(l.page, issue.recovery, issue.mark.test)); err != nil {
+	if err := l.comment(ctx, issue, issueMarker{kind: markRecovery}, publication.RecoveryNote(l.page, issue.recovery, issue.mark.test)); err != nil {
 		return err
 	}
 	change := gitlab.IssueChange{Close: true, AddLabels: l.newsLabels(labelRecovered)}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab/gitlabtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
 )
 
 func TestAnIssueIsOpenedOnceAndClosedOnRecovery(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
-	"gitlab.com/cperf/cperf/tools/internal/render"
-	"gitlab.com/cperf/cperf/tools/internal/slack"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/slack"
+	"gitlab.com/cperf/cperf/tools/matrix/internal/publication"
 )
 
 // announce tells Slack, in one message, of the issues that still await it. What
@@ -21,15 +21,15 @@ func (l *issueLoop) announce(ctx context.Context) error {
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
-	var news []render.News
+	var news []publication.News
 	for _, issue := range waiting {
-		item := render.News{Title: issue.Title, URL: issue.URL, Test: issue.mark.test, Recovered: issue.recovered(), Evidence: issue.onset}
+		item := publication.News{Title: issue.Title, URL: issue.URL, Test: issue.mark.test, Recovered: issue.recovered(), Evidence: issue.onset}
 		if item.Recovered {
 			item.Evidence = issue.recovery
 		}
 		news = append(news, item)
 	}
-	message := render.SlackMessage(l.page, news)
+	message := publication.SlackMessage(l.page, news)
 	if l.DryRun {
 		return l.preview("post to Slack", message)
 	}

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gce"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gce"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 type downFlags struct {

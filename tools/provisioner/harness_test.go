@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gce/gcetest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gce/gcetest"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 	"gitlab.com/cperf/cperf/tools/provisioner"
 )

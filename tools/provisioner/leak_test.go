@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/gce/gcetest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gce/gcetest"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gce"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gce"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 var command = cli.Command{

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gce"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gce"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // identity is what up and down must agree on. The plan has no part in it,

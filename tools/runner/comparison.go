@@ -12,9 +12,9 @@ import (
 	"slices"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/compare"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 // windDown is kept back from the budget, to stop the last start.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/docker"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/docker"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // hang holds a request until its client or its server has gone.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"gitlab.com/cperf/cperf/tools/internal/bounded"
-	"gitlab.com/cperf/cperf/tools/internal/process"
-	"gitlab.com/cperf/cperf/tools/internal/secret"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/secret"
 )
 
 // The files of one launch.

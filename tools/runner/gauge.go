@@ -8,7 +8,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/cpu"
 
-	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
 )
 
 // cost is the CPU time that one launch took on each end.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitcrypt"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitcrypt"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // unlock has the session work in a private copy of the repository, with its

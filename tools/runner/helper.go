@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/docker"
-	"gitlab.com/cperf/cperf/tools/internal/process"
-	"gitlab.com/cperf/cperf/tools/runner/calls"
-	"gitlab.com/cperf/cperf/tools/runner/profile"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/docker"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
+	"gitlab.com/cperf/cperf/tools/runner/internal/calls"
+	"gitlab.com/cperf/cperf/tools/runner/internal/profile"
 )
 
 // What this program is called in a helper container says what it does there.

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/remote"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/runner/internal/remote"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 // hostSilence is how long a host may not answer before it counts as lost. One that

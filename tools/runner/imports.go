@@ -5,7 +5,7 @@ import (
 	"maps"
 	"os"
 
-	"gitlab.com/cperf/cperf/tools/internal/proxy"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/proxy"
 )
 
 // vendor fetches the script's remote imports once, for all launches. It alone goes

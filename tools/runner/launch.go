@@ -16,10 +16,10 @@ import (
 	"sync"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/compare"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 // hookAllowance is the time for setup() and teardown() before k6 counts as hung.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/summary"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/summary"
 )
 
 // launchedRounds is the source of rounds that are each a launch of their own, at k6's pace.

@@ -1,6 +1,6 @@
 package runner
 
-import "gitlab.com/cperf/cperf/tools/internal/artifact"
+import "gitlab.com/cperf/cperf/tools/internal/format/artifact"
 
 // placement says which cores each end of a comparison may use. Empty means all.
 type placement struct{ component, generator []int }

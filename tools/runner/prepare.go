@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/git"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 // prepare builds or fetches the variants. Only head's failure ends the run.

@@ -13,13 +13,13 @@ import (
 	"strings"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/bounded"
-	"gitlab.com/cperf/cperf/tools/internal/docker"
-	"gitlab.com/cperf/cperf/tools/internal/git"
-	"gitlab.com/cperf/cperf/tools/internal/process"
-	"gitlab.com/cperf/cperf/tools/internal/target"
-	"gitlab.com/cperf/cperf/tools/runner/profile"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/docker"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
+	"gitlab.com/cperf/cperf/tools/runner/internal/profile"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 const (

@@ -17,14 +17,14 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/judging"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/secret"
-	"gitlab.com/cperf/cperf/tools/internal/summary"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/judging"
+	"gitlab.com/cperf/cperf/tools/internal/measure/summary"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/secret"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 // A rig runs a script with real k6, the real runner and the real judge. Only the

@@ -18,12 +18,12 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/lock"
-	"gitlab.com/cperf/cperf/tools/internal/secret"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/lock"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/secret"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 var command = cli.Command{

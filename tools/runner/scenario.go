@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/summary"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/summary"
 )
 
 const (

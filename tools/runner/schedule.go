@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/compare"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/k6"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
 )
 
 const (

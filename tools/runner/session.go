@@ -8,13 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/gitcrypt"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/process"
-	"gitlab.com/cperf/cperf/tools/internal/proxy"
-	"gitlab.com/cperf/cperf/tools/internal/remote"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitcrypt"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/proxy"
+	"gitlab.com/cperf/cperf/tools/runner/internal/remote"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 // session is one run of a plan.

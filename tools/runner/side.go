@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/target"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
 // side is one variant, and its instance while one is started.

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/compare"
-	"gitlab.com/cperf/cperf/tools/internal/metric"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
+	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // readTokenVariable holds the token of the pack, whose scripts never get cperf's own.

@@ -9,8 +9,8 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/k6/stream"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6/stream"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 const unpaired = `
@@ -22,9 +22,9 @@ func showChanges(w io.Writer, base, head *artifact.Test) error {
 	before, after := figures(base), figures(head)
 	either := maps.Clone(before)
 	maps.Copy(either, after)
-	var rows []render.ComparisonRow
+	var rows []tables.ComparisonRow
 	for _, metric := range slices.Sorted(maps.Keys(either)) {
-		row := render.ComparisonRow{Name: head.Name, Metric: metric, Old: before[metric], New: after[metric], Verdict: string(artifact.Inconclusive)}
+		row := tables.ComparisonRow{Name: head.Name, Metric: metric, Old: before[metric], New: after[metric], Verdict: string(artifact.Inconclusive)}
 		switch {
 		case row.New == nil || head.NotMeasured != "":
 			row.Verdict = string(artifact.NotMeasured)
@@ -38,7 +38,7 @@ func showChanges(w io.Writer, base, head *artifact.Test) error {
 	if _, err := fmt.Fprint(w, unpaired); err != nil {
 		return err
 	}
-	return render.ComparisonTable(w, slices.Values(rows), false)
+	return tables.ComparisonTable(w, slices.Values(rows), false)
 }
 
 // figures returns what was measured, by name. Of the metrics beyond HTTP it takes

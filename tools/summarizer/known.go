@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/k6/threshold"
-	"gitlab.com/cperf/cperf/tools/internal/summary"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6/threshold"
+	"gitlab.com/cperf/cperf/tools/internal/measure/summary"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // A sub-metric's tags may hold spaces, and an expression never holds a brace.

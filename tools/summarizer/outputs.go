@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/k6/report"
-	"gitlab.com/cperf/cperf/tools/internal/k6/stream"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6/report"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6/stream"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 const csvFile = "results.csv"
@@ -67,7 +67,7 @@ func isK6Output(path string) bool {
 // writeOutputs leaves both files or neither.
 func writeOutputs(dir string, results *artifact.Results) error {
 	csvPath := filepath.Join(dir, csvFile)
-	if err := artifact.WriteFile(csvPath, func(w io.Writer) error { return render.ResultsCSV(w, results) }); err != nil {
+	if err := artifact.WriteFile(csvPath, func(w io.Writer) error { return tables.ResultsCSV(w, results) }); err != nil {
 		return err
 	}
 	if err := artifact.Write(filepath.Join(dir, artifact.ResultsFile), results); err != nil {

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 var command = cli.Command{
@@ -76,10 +76,10 @@ func show(p entry.Process, results *artifact.Results, withBase bool) error {
 	var rows []artifact.Row
 	for i := range results.Tests {
 		if test := &results.Tests[i]; test.Variant == artifact.Head {
-			head, rows = append(head, test), append(rows, render.Row(test))
+			head, rows = append(head, test), append(rows, tables.Row(test))
 		}
 	}
-	if err := render.Table(p.Stdout, rows, cli.Colour(p, p.Stdout)); err != nil {
+	if err := tables.Results(p.Stdout, rows, cli.Colour(p, p.Stdout)); err != nil {
 		return fmt.Errorf("print the table: %w", err)
 	}
 	progress := cli.NewProgress(p)

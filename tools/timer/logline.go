@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/jsonlog"
+	"gitlab.com/cperf/cperf/tools/internal/format/jsonlog"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/jsonlog"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/jsonlog"
 )
 
 func FuzzEveryLineIsAccountedFor(f *testing.F) {

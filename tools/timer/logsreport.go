@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 const onlySlowWarning = "GitLab logs only slow creations (3 s or more, or very large ones), so these figures describe the slow tail, not every pipeline"

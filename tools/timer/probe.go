@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // maxInARow is how often the limit or a fault may strike without a creation between.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/sketch"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/sketch"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 const blocksPerProbe = 10

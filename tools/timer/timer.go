@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/judging"
-	"gitlab.com/cperf/cperf/tools/internal/render"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/judging"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/terminal"
 )
 
 var command = cli.Command{
@@ -69,7 +69,7 @@ func Main(ctx context.Context, p entry.Process) error {
 // conclude writes the artifacts after a failure too, so that an earlier run's cannot pass for this one's.
 func conclude(p entry.Process, results *artifact.Results, failure error, out string) error {
 	progress := cli.NewProgress(p)
-	if err := render.Durations(p.Stdout, results); err != nil {
+	if err := terminal.Durations(p.Stdout, results); err != nil {
 		progress.Warnf("print the figures: %v", err)
 	}
 	for _, warning := range results.Warnings {

@@ -3,7 +3,7 @@ package timer
 import (
 	"slices"
 
-	"gitlab.com/cperf/cperf/tools/internal/sketch"
+	"gitlab.com/cperf/cperf/tools/internal/measure/sketch"
 )
 
 // stepTimes fills its sketch in runs, as the sketches of all steps do not fit the processor's cache together.

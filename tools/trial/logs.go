@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/jsonlog"
-	"gitlab.com/cperf/cperf/tools/internal/judging"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/jsonlog"
+	"gitlab.com/cperf/cperf/tools/internal/measure/judging"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 type logsFlags struct {

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/config"
-	"gitlab.com/cperf/cperf/tools/internal/jsonlog"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/internal/format/jsonlog"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/jsonlog"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/jsonlog"
 )
 
 // fields are the times that are compared, in the order of job.seconds.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"unicode"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/config"
-	"gitlab.com/cperf/cperf/tools/internal/secret"
-	"gitlab.com/cperf/cperf/tools/internal/spelling"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/secret"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/spelling"
 )
 
 func (v *validation) checkFlags() {

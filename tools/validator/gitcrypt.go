@@ -9,12 +9,12 @@ import (
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/bounded"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/compose"
-	"gitlab.com/cperf/cperf/tools/internal/gitcrypt"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/k6script"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/compose"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitcrypt"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/k6script"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // unlock points v.files at a private copy with the encrypted files in the clear.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 // keepShard leaves the plan with its shard's tests. It comes last, so that every

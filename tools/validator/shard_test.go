@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
 func TestTheSplitIsBalancedInAnyOrder(t *testing.T) {

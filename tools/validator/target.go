@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/compose"
-	"gitlab.com/cperf/cperf/tools/internal/spelling"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/compose"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/spelling"
 )
 
 // standInPort takes the place of a port that is not known before the run.

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/k6"
-	"gitlab.com/cperf/cperf/tools/internal/proxy"
-	"gitlab.com/cperf/cperf/tools/internal/spelling"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/proxy"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/spelling"
 )
 
 func (v *validation) planTests(ctx context.Context) error {

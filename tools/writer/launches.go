@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/bounded"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
-	"gitlab.com/cperf/cperf/tools/internal/summary"
-	"gitlab.com/cperf/cperf/tools/internal/textfile"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/summary"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/textfile"
 )
 
 // shortestCPUInterval keeps the clock's tick from making a spike of a launch's last sample.

@@ -14,9 +14,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/influx"
-	"gitlab.com/cperf/cperf/tools/internal/influx/influxtest"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/influx"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/influx/influxtest"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 	"gitlab.com/cperf/cperf/tools/writer"
 )

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/entry"
-	"gitlab.com/cperf/cperf/tools/internal/cli"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 // The example, and the address at which its Compose file publishes the service.

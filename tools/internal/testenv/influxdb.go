@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
 )
 
 // Port 0 leaves the choice to the system, so that servers can run side by side.

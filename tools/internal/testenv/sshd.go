@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"gitlab.com/cperf/cperf/tools/internal/process"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
 )
 
 const sshdConfig = `HostKey %q

@@ -31,11 +31,11 @@ type Chain struct {
 
 const (
 	chainWidth, chainHeight = 340.0, 140.0
-	// leastReach keeps noise from filling the chart; mostReach keeps one loose
+	// leastHalfWidth keeps noise from filling the chart; mostHalfWidth keeps one loose
 	// interval from flattening it.
-	leastReach, mostReach = 1.1, 1.5
-	labelRuneWidth        = 6.2
-	maxLabelRunes         = 14
+	leastHalfWidth, mostHalfWidth = 1.1, 1.5
+	labelRuneWidth                = 6.2
+	maxLabelRunes                 = 14
 )
 
 // SVG draws the chain.
@@ -58,14 +58,14 @@ func (c Chain) SVG() template.HTML {
 
 func (c Chain) ratios() scale {
 	axis := Axis{Format: c.Format, Log: true}
-	low, high := 1/leastReach, leastReach
+	low, high := 1/leastHalfWidth, leastHalfWidth
 	for _, link := range c.Links {
 		if !axis.holds(link.Ratio) {
 			continue
 		}
 		low, high = min(low, link.Ratio), max(high, link.Ratio)
 		if link.High > 0 {
-			low, high = min(low, max(link.Low, link.Ratio/mostReach)), max(high, min(link.High, link.Ratio*mostReach))
+			low, high = min(low, max(link.Low, link.Ratio/mostHalfWidth)), max(high, min(link.High, link.Ratio*mostHalfWidth))
 		}
 	}
 	return axis.fit(low, high, 0.06, chainHeight-20, 8)

@@ -64,7 +64,7 @@ func TestDensityPeaksAtTheModeAndHasOneAreaWhateverTheCount(t *testing.T) {
 
 func TestAnIntervalPastTheEdgeGetsAnArrow(t *testing.T) {
 	for high, arrows := range map[float64]int{1.5: 0, 40: 1} {
-		if svg := (Interval{Estimate: 1, Low: 0.5, High: high, Reach: 2}).SVG(); strings.Count(string(svg), "<path") != arrows {
+		if svg := (Interval{Estimate: 1, Low: 0.5, High: high, HalfWidth: 2}).SVG(); strings.Count(string(svg), "<path") != arrows {
 			t.Errorf("want %d arrows in %s", arrows, svg)
 		}
 	}

@@ -3,13 +3,13 @@ package chart
 import "html/template"
 
 // Interval is an estimate and its bounds, counted in margins, as a strip that
-// fits a table's cell. Strips of the same Reach line up.
+// fits a table's cell. Strips of the same HalfWidth line up.
 type Interval struct {
 	Description, Class  string
 	Estimate, Low, High float64
-	// Reach is how many margins the strip shows on each side of zero. What lies
+	// HalfWidth is how many margins the strip shows on each side of zero. What lies
 	// further out is drawn at the edge, with an arrow.
-	Reach float64
+	HalfWidth float64
 	// HigherIsBetter puts the shading of the worse side on the left.
 	HigherIsBetter bool
 }
@@ -17,7 +17,7 @@ type Interval struct {
 // SVG draws the strip.
 func (i Interval) SVG() template.HTML {
 	const width, height, edge, middle = 220.0, 24.0, 8.0, 12.0
-	x := scale{low: -i.Reach, high: i.Reach, from: edge, to: width - edge}
+	x := scale{low: -i.HalfWidth, high: i.HalfWidth, from: edge, to: width - edge}
 	at := func(value float64) float64 { return x.pixel(min(max(value, x.low), x.high)) }
 
 	d := newDrawing("interval", i.Description, width, height)

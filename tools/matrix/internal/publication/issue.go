@@ -1,0 +1,131 @@
+package publication
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/markdown"
+	"gitlab.com/cperf/cperf/tools/internal/render/usertext"
+	"gitlab.com/cperf/cperf/tools/internal/render/wording"
+)
+
+// The most characters of each name in a title, which GitLab ends at 255.
+const titleNameRunes = 45
+
+func titleName(name string) string { return usertext.InertText(name, titleNameRunes) }
+
+// IssueTitle gives "Performance of search degraded in shop 1.3".
+func IssueTitle(p Publication, d artifact.Degradation) string {
+	return "Performance of " + titleName(d.Test) + " degraded in " + wording.JoinPresent(" ", titleName(p.Component), titleName(d.Since.New))
+}
+
+// IssueDescription returns the Markdown of a degradation's issue. It mentions
+// the test's stakeholders, and nobody else.
+func IssueDescription(p Publication, d artifact.Degradation) string {
+	blocks := []string{
+		fmt.Sprintf("The test %s degraded in %s: **%s** against %s, the last good version.",
+			markdown.CodeSpan(d.Test), markdown.CodeSpan(d.Since.New), sizeIn(d.Since, d.Test, markdown.CodeSpan), markdown.CodeSpan(d.LastGood())),
+		p.mentions(d.Test), "## Evidence", evidenceTable(d.Since, d.Test),
+	}
+	for _, step := range d.Worsened {
+		blocks = append(blocks, worsenedText(step, d.Test))
+	}
+	return markdown.Paragraphs(append(blocks, p.sourcesText(), "## Checklist",
+		"- [ ] Owner: assign this issue to the person who will find the cause\n"+
+			"- [ ] Mitigation: say what users of "+markdown.CodeSpan(d.Since.New)+" can do until there is a fix\n"+
+			"- [ ] Patch release: decide whether the fix needs one, and name it here",
+		"cperf comments here and closes this issue once a later version is back at the level of "+markdown.CodeSpan(d.LastGood())+
+			". If the change is accepted, close the issue: it will not be opened again.",
+	)...)
+}
+
+// WorsenedNote returns the comment for a further step down.
+func WorsenedNote(p Publication, step *artifact.Pair, test string) string {
+	return markdown.Paragraphs(worsenedText(step, test), p.sourcesText())
+}
+
+func worsenedText(step *artifact.Pair, test string) string {
+	return markdown.Paragraphs(
+		fmt.Sprintf("The test degraded again in %s: **%s** against %s.", markdown.CodeSpan(step.New), sizeIn(step, test, markdown.CodeSpan), markdown.CodeSpan(step.Old)),
+		evidenceTable(step, test))
+}
+
+// RecoveryNote returns the comment for a pair that shows a test back at its earlier level.
+func RecoveryNote(p Publication, recovery *artifact.Pair, test string) string {
+	return markdown.Paragraphs(
+		fmt.Sprintf("The test %s has recovered: in %s, what degraded is back at the level of %s. **Upgrade to %[2]s.**",
+			markdown.CodeSpan(test), markdown.CodeSpan(recovery.New), markdown.CodeSpan(recovery.Old)),
+		evidenceTable(recovery, test), p.sourcesText())
+}
+
+func (p Publication) mentions(test string) string {
+	var names []string
+	for _, name := range slices.Concat(p.Publishing.Stakeholders, p.Publishing.TestStakeholders[test]) {
+		if markdown.Mentionable(name) && !slices.Contains(names, "@"+name) {
+			names = append(names, "@"+name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "Stakeholders: " + strings.Join(names, " ")
+}
+
+func evidenceTable(pair *artifact.Pair, test string) string {
+	var rows [][]string
+	for _, c := range wording.ChangesOf(pair.FindingsOf(test), wording.AnyChange) {
+		rows = append(rows, c.Cells(markdown.CodeSpan)[1:])
+	}
+	method := "Both versions ran on one machine"
+	if pair.Hardware.CPUModel != "" {
+		method += " (" + markdown.CodeSpan(pair.Hardware.CPUModel) + ")"
+	}
+	method = wording.JoinPresent(": ", method, wording.MethodFacts(testIn(pair, test))) + "."
+	return markdown.Paragraphs(markdown.Table(versionColumns(markdown.CodeSpan(pair.Old), markdown.CodeSpan(pair.New)), rows),
+		wording.JoinPresent(" ", method, markdown.Link("Log of the measurement", pair.JobURL)))
+}
+
+// News is an issue that was opened, or whose test recovered.
+type News struct {
+	Title, URL string
+	Test       string
+	Recovered  bool
+	// Evidence is the pair that shows it. It is nil if this run has none.
+	Evidence *artifact.Pair
+}
+
+// Slack cuts a long message off.
+const maxNews = 20
+
+// SlackMessage returns the news in Slack's markup. It notifies nobody.
+func SlackMessage(p Publication, news []News) string {
+	lines := []string{"*" + p.title(titleName) + "*"}
+	for _, item := range news[:min(len(news), maxNews)] {
+		line := "• " + slackLink(usertext.InertText(item.Title, 2*usertext.MaxNameRunes), item.URL)
+		switch {
+		case item.Recovered && item.Evidence != nil:
+			line += ": recovered, upgrade to " + titleName(item.Evidence.New)
+		case item.Recovered:
+			line += ": recovered"
+		case item.Evidence != nil:
+			line += ": " + sizeIn(item.Evidence, item.Test, titleName) + " against " + titleName(item.Evidence.Old)
+		}
+		lines = append(lines, line)
+	}
+	if len(news) > maxNews {
+		lines = append(lines, "And "+wording.Counted(len(news)-maxNews, "other issue")+".")
+	}
+	if usertext.WebAddress(p.SiteURL) != "" {
+		lines = append(lines, slackLink("Charts and CSV files", p.SiteURL))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func slackLink(label, address string) string {
+	if address = usertext.WebAddress(address); address == "" {
+		return label
+	}
+	return "<" + strings.ReplaceAll(address, "&", "&amp;") + "|" + label + ">"
+}

@@ -1,0 +1,213 @@
+// Package publication writes a version comparison's site, post, wiki page, issues and Slack message.
+package publication
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/usertext"
+	"gitlab.com/cperf/cperf/tools/internal/render/wording"
+)
+
+// Publication is a version comparison, with all that its site and texts link to.
+type Publication struct {
+	*artifact.Releases
+	SiteURL string
+	// Downloads lists the files beside the site's page, as slash-separated paths.
+	Downloads []string
+	// Issues lists the degradations' issues.
+	Issues map[Onset][]IssueLink
+}
+
+// Onset names a degradation by its test and its first bad version.
+type Onset struct{ Test, Version string }
+
+// OnsetOf returns a degradation's name.
+func OnsetOf(d artifact.Degradation) Onset { return Onset{d.Test, d.Since.New} }
+
+// IssueLink leads to an issue.
+type IssueLink struct {
+	IID int
+	URL string
+}
+
+// title gives "Performance of shop from 1.0 to 1.7".
+func (p Publication) title(quote usertext.Quoter) string {
+	text := "Performance"
+	if p.Component != "" {
+		text += " of " + quote(p.Component)
+	}
+	if n := len(p.Versions); n > 1 {
+		text += " from " + quote(p.Versions[0].Name) + " to " + quote(p.Versions[n-1].Name)
+	}
+	return text
+}
+
+// standing says in a sentence or two how the newest version did.
+func (p Publication) standing(quote usertext.Quoter) (string, wording.Severity) {
+	if len(p.Versions) == 0 {
+		return "No version was listed.", wording.Unsure
+	}
+	newest := p.Versions[len(p.Versions)-1]
+	text, level := quote(newest.Name)+" could not start.", wording.Unsure
+	if step := p.stepTo(newest.Name); step != nil && step.Measured() {
+		text = quote(newest.Name) + " against " + quote(step.Old) + ": " + tally(step) + "."
+		if !slices.ContainsFunc(step.Tests, func(t artifact.TestVerdict) bool { return wording.OutcomeSeverity(t.Verdict) != wording.Good }) {
+			level = wording.Good
+		}
+	} else if newest.Failure == "" {
+		text = quote(newest.Name) + " was not compared with an earlier version."
+	}
+	if open := slices.DeleteFunc(p.Degradations(), func(d artifact.Degradation) bool { return !d.Open() }); len(open) > 0 {
+		return text + " " + wording.Counted(len(open), "degradation") + " still open.", wording.Bad
+	}
+	return text, level
+}
+
+// tally gives "1 test regressed, 4 unchanged".
+func tally(pair *artifact.Pair) string {
+	var parts []string
+	for _, outcome := range []artifact.Outcome{
+		artifact.Regressed, artifact.Improved, artifact.Unchanged, artifact.Inconclusive, artifact.NoBaseline, artifact.NotMeasured,
+	} {
+		n := len(slices.DeleteFunc(slices.Clone(pair.Tests), func(t artifact.TestVerdict) bool { return t.Verdict != outcome }))
+		words := strings.Replace(wording.OutcomeWords(outcome), "no baseline", "new", 1)
+		if n > 0 && parts == nil {
+			parts = append(parts, wording.Counted(n, "test")+" "+words)
+		} else if n > 0 {
+			parts = append(parts, wording.WholeNumber(int64(n))+" "+words)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// stepTo returns the pair of the chain that leads to a version, or nil.
+func (p Publication) stepTo(version string) *artifact.Pair {
+	started := p.Started()
+	if i := slices.Index(started, version); i > 0 {
+		return p.Pair(started[i-1], version)
+	}
+	return nil
+}
+
+func (p Publication) testNames() []string {
+	var names []string
+	for _, version := range p.Versions {
+		for _, test := range version.Tests {
+			names = append(names, test.Name)
+		}
+	}
+	for _, pair := range p.Pairs {
+		for _, test := range pair.Tests {
+			names = append(names, test.Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// leadingFinding returns the finding that stands for a test's verdict in a pair.
+func leadingFinding(pair *artifact.Pair, test string) (wording.JudgedChange, bool) {
+	findings := slices.DeleteFunc(slices.Concat(pair.Findings, pair.RequestFindings), func(f artifact.Finding) bool { return f.Test != test })
+	if c, found := wording.Leading(testIn(pair, test).Verdict, findings); found || len(findings) == 0 {
+		return c, found
+	}
+	return wording.ChangeOf(findings[0]), true
+}
+
+// testIn returns the zero value for a test that the pair did not run.
+func testIn(pair *artifact.Pair, name string) artifact.TestVerdict {
+	if i := slices.IndexFunc(pair.Tests, func(t artifact.TestVerdict) bool { return t.Name == name }); i >= 0 {
+		return pair.Tests[i]
+	}
+	return artifact.TestVerdict{}
+}
+
+// sizeIn gives "25% more CPU per request (+21.0% to +29.1%)".
+func sizeIn(pair *artifact.Pair, test string, quote usertext.Quoter) string {
+	c, _ := leadingFinding(pair, test)
+	if c.Interval() == wording.NoFigure {
+		return c.Phrase(quote) + c.Where(quote, false)
+	}
+	return c.Phrase(quote) + c.Where(quote, false) + " (" + c.Interval() + ")"
+}
+
+var degradationColumns = []string{"Test", "Last good", "Since", "Size", "Status"}
+
+// degradationCells follows degradationColumns.
+func degradationCells(d artifact.Degradation, quote usertext.Quoter) []string {
+	status := "open"
+	if !d.Open() {
+		status = "recovered in " + quote(d.Recovery.New)
+	}
+	for _, step := range d.Worsened {
+		status += ", worse again in " + quote(step.New)
+	}
+	return []string{quote(d.Test), quote(d.LastGood()), quote(d.Since.New), sizeIn(d.Since, d.Test, quote), status}
+}
+
+// degradations puts the open ones first, and among equals the newest.
+func (p Publication) degradations() []artifact.Degradation {
+	all := p.Degradations()
+	slices.Reverse(all)
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortStableFunc(all, func(a, b artifact.Degradation) int { return cmp.Compare(rank[a.Open()], rank[b.Open()]) })
+	return all
+}
+
+// heatCell is how one test changed on the way to one version.
+type heatCell struct {
+	// Text is the change, or the reason why there is none; Detail is its metric.
+	Text, Detail, Description string
+	Outcome                   artifact.Outcome
+	// Depth grades a proven change from 1 to 3.
+	Depth int
+	Gap   bool
+}
+
+// The sizes, in percent, from which a change is shaded more deeply.
+const largeChange, hugeChange = 15, 40
+
+func (p Publication) heatCell(test string, version artifact.Release, quote usertext.Quoter) heatCell {
+	step := p.stepTo(version.Name)
+	switch {
+	case version.Failure != "":
+		return heatCell{Text: "gap", Description: "The version could not start", Gap: true}
+	case step == nil:
+		return heatCell{Text: wording.NoFigure, Description: "Not compared"}
+	case slices.Contains(step.Added, test):
+		return heatCell{Text: "added"}
+	case slices.Contains(step.Removed, test):
+		return heatCell{Text: "removed"}
+	}
+	c, ok := leadingFinding(step, test)
+	if !ok {
+		return heatCell{Text: wording.NoFigure, Description: usertext.SingleLine(cmp.Or(testIn(step, test).Reason, step.Reason, "Not measured"), usertext.MaxSentenceRunes)}
+	}
+	cell := heatCell{
+		Text: c.Unit.Signed(c.Estimate), Detail: wording.VocabularyOf(c.Metric, quote).Noun, Outcome: c.Verdict,
+		Description: wording.Capitalised(wording.OutcomeWords(c.Verdict)) + " against " + quote(step.Old) + ": " + sizeIn(step, test, quote),
+	}
+	switch size := max(c.Estimate, -c.Estimate); {
+	case c.Verdict != artifact.Regressed && c.Verdict != artifact.Improved:
+	case size >= hugeChange || c.Unit != wording.InPercent:
+		cell.Depth = 3
+	case size >= largeChange:
+		cell.Depth = 2
+	default:
+		cell.Depth = 1
+	}
+	return cell
+}
+
+// laterVersions are those that can have a change: all but the first, unless it is a gap.
+func (p Publication) laterVersions() []artifact.Release {
+	if len(p.Versions) > 0 && p.Versions[0].Failure == "" {
+		return p.Versions[1:]
+	}
+	return p.Versions
+}
+
+const chainSummary = "Each version is compared with the one before it in paired rounds on one machine. " +
+	"Changes across several versions multiply those ratios; levels from different machines are never compared."

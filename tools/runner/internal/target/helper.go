@@ -1,0 +1,44 @@
+package target
+
+import (
+	"context"
+	"errors"
+
+	"gitlab.com/cperf/cperf/tools/internal/adapter/docker"
+)
+
+// Containers is an Instance whose services a helper can look at.
+type Containers interface {
+	// Peers names the other running services, by their addresses.
+	Peers() map[string]string
+	// StartHelper starts a task beside the main service. It goes with the instance, at the latest.
+	StartHelper(ctx context.Context, spec docker.TaskSpec) (*docker.Task, error)
+}
+
+// Processes is an Instance that runs on this machine.
+type Processes interface {
+	PIDs() []int
+}
+
+func (c *commandInstance) PIDs() []int { return c.process.PIDs() }
+
+func (c *composeInstance) Peers() map[string]string {
+	peers := map[string]string{}
+	for _, container := range c.containers {
+		for _, address := range container.Addresses {
+			if container.Running && container.Service != c.main.Name {
+				peers[address] = container.Service
+			}
+		}
+	}
+	return peers
+}
+
+func (c *composeInstance) StartHelper(ctx context.Context, spec docker.TaskSpec) (*docker.Task, error) {
+	main, _ := c.containerOf(c.main.Name)
+	if len(main.Addresses) == 0 {
+		return nil, errors.New("the main service has no network of its own, so other programs' packets would be seen too")
+	}
+	spec.Owner, spec.Image, spec.Helper.Beside = c.owner, c.images[c.main.Name], main
+	return c.engine.StartTask(ctx, spec)
+}
