@@ -201,7 +201,7 @@ func TestTheTriggerBringsTheSameDotenvVarsAsItsOwnTemplate(t *testing.T) {
 	inputs, jobs := readTemplate(t, "tests-performance")
 	maps.DeleteFunc(jobs, func(name string, _ any) bool { return alone[name] == nil })
 	delete(jobs[".cperf-pack:$[[ inputs.component ]]"].(map[string]any), "allow_failure")
-	if diff := cmp.Diff(alone, jobs) + cmp.Diff(inputsTable(aloneInputs), inputsTable(inputs[1:])); diff != "" {
+	if diff := cmp.Diff(alone, jobs) + cmp.Diff(aloneInputs, inputs[1:], cmp.Transformer("row", inputRow)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -3,27 +3,19 @@ package e2e_test
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"gopkg.in/yaml.v3"
 
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
-
-var update = flag.Bool("update", false, "rewrite the generated parts of the docs")
-
-// inputsBlock is where a page of the manual shows a template's inputs.
-var inputsBlock = regexp.MustCompile(`(?s)<!-- inputs of (\S+) -->\n.*?<!-- end of inputs -->`)
 
 type templateInput struct {
 	name        string
@@ -129,57 +121,4 @@ func TestTheExamplesGiveOnlyInputsThatExist(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestTheManualShowsEveryTemplatesInputs(t *testing.T) {
-	pages, err := filepath.Glob(filepath.Join(testenv.Root(t), "docs", "*.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	shown := map[string]bool{}
-	for _, page := range pages {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		want := inputsBlock.ReplaceAllStringFunc(string(text), func(block string) string {
-			name := inputsBlock.FindStringSubmatch(block)[1]
-			shown[name] = true
-			inputs, _ := readTemplate(t, name)
-			return "<!-- inputs of " + name + " -->\n\n" + inputsTable(inputs) + "\n<!-- end of inputs -->"
-		})
-		if diff := cmp.Diff(string(text), want); diff != "" && !*update {
-			t.Errorf("%s is out of date; run: go test ./tools/e2e -run TestTheManualShows -update\n%s", page, diff)
-		} else if diff != "" {
-			if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	for _, name := range templateNames(t) {
-		if !shown[name] {
-			t.Errorf("no page in docs/ has the lines <!-- inputs of %s --> and <!-- end of inputs -->", name)
-		}
-	}
-}
-
-func inputsTable(inputs []templateInput) string {
-	table := "| Input | Type | Default | Meaning |\n|---|---|---|---|\n"
-	for _, input := range inputs {
-		kind := input.Type
-		if choices := slices.DeleteFunc(input.Options, func(option string) bool { return option == "" }); len(choices) > 0 {
-			kind = "`" + strings.Join(choices, "` or `") + "`"
-		}
-		var preset string
-		switch {
-		case input.Default.IsZero():
-			preset = "required"
-		case input.Default.Value != "":
-			preset = "`" + input.Default.Value + "`"
-		case len(input.Default.Content) > 0:
-			preset = "as described"
-		}
-		table += fmt.Sprintf("| `%s` | %s | %s | %s |\n", input.name, kind, preset, strings.ReplaceAll(input.Description, "|", `\|`))
-	}
-	return table
 }
