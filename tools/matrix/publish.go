@@ -32,7 +32,7 @@ type publisher struct {
 	publishFlags
 	process  entry.Process
 	progress *cli.Progress
-	page     publication.Publication
+	report   publication.Report
 	// client is nil if GitLab is not to be called.
 	client *gitlab.Client
 }
@@ -41,13 +41,13 @@ type publisher struct {
 // and the news. It tries each of them whatever became of the others.
 func publish(ctx context.Context, p entry.Process, f publishFlags, releases *artifact.Releases, outDir string) error {
 	pub := &publisher{publishFlags: f, process: p, progress: cli.NewProgress(p)}
-	pub.page = publication.Publication{Releases: releases, SiteURL: pub.siteAddress(outDir), Issues: map[publication.Onset][]publication.IssueLink{}}
+	pub.report = publication.Report{Releases: releases, SiteURL: pub.siteAddress(outDir), Issues: map[publication.Onset][]publication.IssueLink{}}
 	filesErr := errors.Join(pub.copyDownloads(outDir), pub.writePages(outDir))
 	connectErr := pub.connect()
 
 	loop := &issueLoop{publisher: pub}
 	issuesErr := withinDeliveryDeadline(ctx, loop.run)
-	if len(pub.page.Issues) > 0 && filesErr == nil {
+	if len(pub.report.Issues) > 0 && filesErr == nil {
 		filesErr = pub.writePages(outDir) // now with links to the issues
 	}
 	if filesErr == nil {
@@ -106,11 +106,11 @@ func (pub *publisher) saveWikiPage(ctx context.Context) error {
 	case pub.Wiki == "":
 		return nil
 	case pub.DryRun:
-		return pub.preview(fmt.Sprintf("write the wiki page %q", pub.Wiki), publication.WikiPage(pub.page))
+		return pub.preview(fmt.Sprintf("write the wiki page %q", pub.Wiki), publication.WikiPage(pub.report))
 	case pub.client == nil:
 		return nil
 	}
-	written, err := pub.client.SaveWikiPage(ctx, pub.Project, pub.Wiki, publication.WikiPage(pub.page))
+	written, err := pub.client.SaveWikiPage(ctx, pub.Project, pub.Wiki, publication.WikiPage(pub.report))
 	if written {
 		pub.progress.Infof("Wrote the wiki page %q.", pub.Wiki)
 	} else if err == nil {

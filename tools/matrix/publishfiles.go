@@ -28,12 +28,12 @@ func (pub *publisher) siteAddress(outDir string) string {
 // copyDownloads puts the CSV files of this comparison, and no others, beside the site's page.
 func (pub *publisher) copyDownloads(outDir string) error {
 	var files []string
-	for _, version := range pub.page.Versions {
+	for _, version := range pub.report.Versions {
 		if len(version.Tests) > 0 {
 			files = append(files, version.ResultsFile())
 		}
 	}
-	for _, pair := range pub.page.Pairs {
+	for _, pair := range pub.report.Pairs {
 		if pair.Measured() {
 			files = append(files, pair.ComparisonFile())
 		}
@@ -46,7 +46,7 @@ func (pub *publisher) copyDownloads(outDir string) error {
 		case err != nil:
 			failures = errors.Join(failures, err)
 		default:
-			pub.page.Downloads = append(pub.page.Downloads, file)
+			pub.report.Downloads = append(pub.report.Downloads, file)
 		}
 	}
 	return failures
@@ -66,8 +66,8 @@ func copyDownload(outDir, file string) error {
 
 func (pub *publisher) writePages(outDir string) error {
 	return errors.Join(
-		artifact.WriteFile(filepath.Join(outDir, siteIndex), func(w io.Writer) error { return publication.Site(w, pub.page) }),
-		artifact.WriteText(filepath.Join(outDir, postDraft), publication.Post(pub.page)),
+		artifact.WriteFile(filepath.Join(outDir, siteIndex), func(w io.Writer) error { return publication.Site(w, pub.report) }),
+		artifact.WriteText(filepath.Join(outDir, postDraft), publication.Post(pub.report)),
 	)
 }
 

@@ -52,7 +52,7 @@ func (l *issueLoop) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	for _, d := range l.page.Degradations() {
+	for _, d := range l.report.Degradations() {
 		err = errors.Join(err, l.follow(ctx, d))
 	}
 	for _, issue := range l.issues {
@@ -65,7 +65,7 @@ func (l *issueLoop) list(ctx context.Context) ([]*trackedIssue, error) {
 	all, err := l.client.IssuesBy(ctx, l.Project, l.author)
 	var own []*trackedIssue
 	for _, issue := range all {
-		if mark := issueMarkerIn(issue.Description); mark.kind == markDegradation && mark.component == l.page.Component {
+		if mark := issueMarkerIn(issue.Description); mark.kind == markDegradation && mark.component == l.report.Component {
 			own = append(own, &trackedIssue{Issue: issue, mark: mark})
 		}
 	}
@@ -74,9 +74,9 @@ func (l *issueLoop) list(ctx context.Context) ([]*trackedIssue, error) {
 
 // follow sees to it that a degradation has been reported, up to its latest step.
 func (l *issueLoop) follow(ctx context.Context, d artifact.Degradation) (err error) {
-	own := slices.DeleteFunc(slices.Clone(l.issues), func(issue *trackedIssue) bool { return !issue.mark.covers(l.page.Releases, d) })
+	own := slices.DeleteFunc(slices.Clone(l.issues), func(issue *trackedIssue) bool { return !issue.mark.covers(l.report.Releases, d) })
 	for _, issue := range own {
-		issue.onset, issue.recovery = l.page.Pair(issue.mark.good, issue.mark.bad), d.Recovery
+		issue.onset, issue.recovery = l.report.Pair(issue.mark.good, issue.mark.bad), d.Recovery
 		if issue.onset == nil || !slices.ContainsFunc(issue.onset.FindingsOf(d.Test), isRegression) {
 			issue.onset = d.Since
 		}
@@ -101,7 +101,7 @@ func (l *issueLoop) follow(ctx context.Context, d artifact.Degradation) (err err
 	}
 	for _, step := range steps {
 		mark := issueMarker{kind: markWorsened, latest: step.New}
-		err = errors.Join(err, l.comment(ctx, own[open], mark, publication.WorsenedNote(l.page, step, d.Test)))
+		err = errors.Join(err, l.comment(ctx, own[open], mark, publication.WorsenedNote(l.report, step, d.Test)))
 	}
 	return err
 }
@@ -122,22 +122,22 @@ func degradationOver(test string, steps []*artifact.Pair) artifact.Degradation {
 
 // unreported returns the further steps down that come after all that the issues tell of.
 func (l *issueLoop) unreported(ctx context.Context, d artifact.Degradation, issues []*trackedIssue) ([]*artifact.Pair, error) {
-	reach := -1
+	newest := -1
 	for _, issue := range issues {
 		marks, err := l.commentMarkers(ctx, issue)
 		if err != nil {
 			return nil, err
 		}
 		for _, mark := range append(marks, issue.mark) {
-			reach = max(reach, mark.reach(l.page.Releases))
+			newest = max(newest, mark.newestVersion(l.report.Releases))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(d.Worsened), func(step *artifact.Pair) bool { return listedAt(l.page.Releases, step.Old) < reach }), nil
+	return slices.DeleteFunc(slices.Clone(d.Worsened), func(step *artifact.Pair) bool { return listedAt(l.report.Releases, step.Old) < newest }), nil
 }
 
 func (l *issueLoop) link(d artifact.Degradation, issue *trackedIssue) {
 	onset := publication.OnsetOf(d)
-	l.page.Issues[onset] = append(l.page.Issues[onset], publication.IssueLink{IID: issue.IID, URL: issue.URL})
+	l.report.Issues[onset] = append(l.report.Issues[onset], publication.IssueLink{IID: issue.IID, URL: issue.URL})
 }
 
 // newsLabels returns the labels for an issue that Slack is to hear of.
@@ -150,18 +150,18 @@ func (l *issueLoop) newsLabels(labels ...string) []string {
 
 // open opens an issue about a part of a degradation, which is usually all of it.
 func (l *issueLoop) open(ctx context.Context, whole, part artifact.Degradation) error {
-	for _, name := range slices.Concat(l.page.Publishing.Stakeholders, l.page.Publishing.TestStakeholders[part.Test]) {
+	for _, name := range slices.Concat(l.report.Publishing.Stakeholders, l.report.Publishing.TestStakeholders[part.Test]) {
 		if !markdown.Mentionable(name) {
 			l.progress.Warnf("the stakeholder %q is not mentioned, as that is not the name of one GitLab user or group", name)
 		}
 	}
-	mark, description := degradationMarker(l.page.Component, part), publication.IssueDescription(l.page, part)
+	mark, description := degradationMarker(l.report.Component, part), publication.IssueDescription(l.report, part)
 	issue := &trackedIssue{mark: mark, onset: part.Since, Issue: gitlab.Issue{
-		Project: l.Project, Title: publication.IssueTitle(l.page, part), Description: mark.on(description), Labels: l.newsLabels(l.page.Publishing.Labels...),
+		Project: l.Project, Title: publication.IssueTitle(l.report, part), Description: mark.on(description), Labels: l.newsLabels(l.report.Publishing.Labels...),
 	}}
 	if l.DryRun {
 		l.issues = append(l.issues, issue)
-		return l.preview("open the issue: "+issue.Title, paragraphWithLabels(description, l.page.Publishing.Labels))
+		return l.preview("open the issue: "+issue.Title, paragraphWithLabels(description, l.report.Publishing.Labels))
 	}
 	if err := l.create(ctx, issue); err != nil {
 		return err
@@ -207,7 +207,7 @@ func (l *issueLoop) create(ctx context.Context, issue *trackedIssue) error {
 // settle comments on an issue whose test has recovered, and then closes it.
 func (l *issueLoop) settle(ctx context.Context, issue *trackedIssue) (err error) {
 	if issue.onset == nil {
-		issue.recovery = issue.mark.recoveryIn(l.page.Releases)
+		issue.recovery = issue.mark.recoveryIn(l.report.Releases)
 	}
 	switch {
 	case issue.recovered(), issue.IID == 0:
@@ -218,7 +218,7 @@ func (l *issueLoop) settle(ctx context.Context, issue *trackedIssue) (err error)
 	case issue.recovery == nil:
 		return nil
 	}
-	if err := l.comment(ctx, issue, issueMarker{kind: markRecovery}, publication.RecoveryNote(l.page, issue.recovery, issue.mark.test)); err != nil {
+	if err := l.comment(ctx, issue, issueMarker{kind: markRecovery}, publication.RecoveryNote(l.report, issue.recovery, issue.mark.test)); err != nil {
 		return err
 	}
 	change := gitlab.IssueChange{Close: true, AddLabels: l.newsLabels(labelRecovered)}

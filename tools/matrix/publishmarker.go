@@ -76,17 +76,17 @@ func listedAt(r *artifact.Releases, version string) int {
 // run and is a gap in the next, the same degradation has other ends.
 func (m issueMarker) covers(r *artifact.Releases, d artifact.Degradation) bool {
 	first := listedAt(r, m.good) + 1
-	last := m.reach(r)
+	last := m.newestVersion(r)
 	return m.test == d.Test && last > listedAt(r, d.LastGood()) && (d.Open() || first < listedAt(r, d.Recovery.New))
 }
 
-// reach is the place of the newest version that the marked text reports on.
-func (m issueMarker) reach(r *artifact.Releases) int {
-	reach := max(listedAt(r, m.bad), listedAt(r, m.latest))
+// newestVersion is the place of the newest version that the marked text reports on.
+func (m issueMarker) newestVersion(r *artifact.Releases) int {
+	newest := max(listedAt(r, m.bad), listedAt(r, m.latest))
 	if good := listedAt(r, m.good); good >= 0 {
-		return max(reach, good+1) // the next version stands in for one that was taken out
+		return max(newest, good+1) // the next version stands in for one that was taken out
 	}
-	return reach
+	return newest
 }
 
 // recoveryIn finds a direct comparison that ends the marked degradation. It

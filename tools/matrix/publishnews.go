@@ -29,7 +29,7 @@ func (l *issueLoop) announce(ctx context.Context) error {
 		}
 		news = append(news, item)
 	}
-	message := publication.SlackMessage(l.page, news)
+	message := publication.SlackMessage(l.report, news)
 	if l.DryRun {
 		return l.preview("post to Slack", message)
 	}

@@ -17,29 +17,29 @@ type Interval struct {
 // SVG draws the strip.
 func (i Interval) SVG() template.HTML {
 	const width, height, edge, middle = 220.0, 24.0, 8.0, 12.0
-	x := scale{low: -i.HalfWidth, high: i.HalfWidth, from: edge, to: width - edge}
-	at := func(value float64) float64 { return x.pixel(min(max(value, x.low), x.high)) }
+	x := Scale{Low: -i.HalfWidth, High: i.HalfWidth, From: edge, To: width - edge}
+	at := func(value float64) float64 { return x.Pixel(min(max(value, x.Low), x.High)) }
 
-	d := newDrawing("interval", i.Description, width, height)
-	d.add(`<title>%s</title>`, i.Description)
+	d := NewDrawing("interval", i.Description, width, height)
+	d.Add(`<title>%s</title>`, i.Description)
 	left, right := "better", "worse"
 	if i.HigherIsBetter {
 		left, right = right, left
 	}
-	d.rect(left, 0, 0, at(-1), height)
-	d.rect(right, at(1), 0, width-at(1), height)
-	d.rect("margin", at(-1), 0, at(1)-at(-1), height)
-	d.line("zero", at(0), 0, at(0), height)
-	d.add(`<g class="%s">`, i.Class)
-	d.line("span", at(i.Low), middle, at(i.High), middle)
-	if i.Low < x.low {
-		d.add(`<path d="M0 %g l7 -5 v10z"/>`, middle)
+	d.Rect(left, 0, 0, at(-1), height)
+	d.Rect(right, at(1), 0, width-at(1), height)
+	d.Rect("margin", at(-1), 0, at(1)-at(-1), height)
+	d.Line("zero", at(0), 0, at(0), height)
+	d.Add(`<g class="%s">`, i.Class)
+	d.Line("span", at(i.Low), middle, at(i.High), middle)
+	if i.Low < x.Low {
+		d.Add(`<path d="M0 %g l7 -5 v10z"/>`, middle)
 	}
-	if i.High > x.high {
-		d.add(`<path d="M%g %g l-7 -5 v10z"/>`, width, middle)
+	if i.High > x.High {
+		d.Add(`<path d="M%g %g l-7 -5 v10z"/>`, width, middle)
 	}
-	d.add(`<circle cx="%.1f" cy="%g" r="5"/></g>`, at(i.Estimate), middle)
-	return d.finish()
+	d.Add(`<circle cx="%.1f" cy="%g" r="5"/></g>`, at(i.Estimate), middle)
+	return d.Finish()
 }
 
 // Bar draws a share, from 0 to 1, of a table cell's width.
@@ -47,8 +47,8 @@ func Bar(class string, share float64) template.HTML {
 	if !(share > 0) {
 		share = 0
 	}
-	d := &drawing{}
-	d.add(`<svg class="chart bar" viewBox="0 0 100 4" preserveAspectRatio="none" aria-hidden="true">`)
-	d.rect(class, 100-100*min(share, 1), 0, 100*min(share, 1), 4)
-	return d.finish()
+	d := &Drawing{}
+	d.Add(`<svg class="chart bar" viewBox="0 0 100 4" preserveAspectRatio="none" aria-hidden="true">`)
+	d.Rect(class, 100-100*min(share, 1), 0, 100*min(share, 1), 4)
+	return d.Finish()
 }

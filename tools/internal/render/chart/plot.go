@@ -48,61 +48,61 @@ func (p Plot) SVG() template.HTML {
 	if p.Y.Hidden {
 		left = 16
 	}
-	x := p.X.fit(low.X, high.X, 0.02, left, p.Width-16)
-	y := p.Y.fit(low.Y, high.Y, 0.1, p.Height-22, 8)
+	x := p.X.Fit(low.X, high.X, 0.02, left, p.Width-16)
+	y := p.Y.Fit(low.Y, high.Y, 0.1, p.Height-22, 8)
 
-	d := newDrawing("plot", p.Description, p.Width, p.Height)
+	d := NewDrawing("plot", p.Description, p.Width, p.Height)
 	drawGrid(d, x, y)
 	for _, mark := range p.Marks {
-		if mark >= x.low && mark <= x.high {
-			d.line("mark", x.pixel(mark), y.from, x.pixel(mark), y.to)
+		if mark >= x.Low && mark <= x.High {
+			d.Line("mark", x.Pixel(mark), y.From, x.Pixel(mark), y.To)
 		}
 	}
 	for _, series := range p.Series {
 		series.Points = p.drawable(series)
 		series.draw(d, x, y)
 	}
-	return d.finish()
+	return d.Finish()
 }
 
 func (p Plot) drawable(series Series) []Point {
-	return slices.DeleteFunc(slices.Clone(series.Points), func(point Point) bool { return !p.X.holds(point.X) || !p.Y.holds(point.Y) })
+	return slices.DeleteFunc(slices.Clone(series.Points), func(point Point) bool { return !p.X.Holds(point.X) || !p.Y.Holds(point.Y) })
 }
 
-func drawGrid(d *drawing, x, y scale) {
-	for _, tick := range y.ticks(3) {
-		d.line("grid", x.from, y.pixel(tick), x.to, y.pixel(tick))
-		d.text("end", x.from-6, y.pixel(tick)+4, y.label(tick))
+func drawGrid(d *Drawing, x, y Scale) {
+	for _, tick := range y.Ticks(3) {
+		d.Line("grid", x.From, y.Pixel(tick), x.To, y.Pixel(tick))
+		d.Text("end", x.From-6, y.Pixel(tick)+4, y.Label(tick))
 	}
-	for _, tick := range x.ticks(5) {
-		top := y.from
+	for _, tick := range x.Ticks(5) {
+		top := y.From
 		if y.Hidden {
-			top = y.to
+			top = y.To
 		}
-		d.line("grid", x.pixel(tick), top, x.pixel(tick), y.from+4)
-		d.text("middle", x.pixel(tick), y.from+17, x.label(tick))
+		d.Line("grid", x.Pixel(tick), top, x.Pixel(tick), y.From+4)
+		d.Text("middle", x.Pixel(tick), y.From+17, x.Label(tick))
 	}
-	d.line("grid", x.from, y.from, x.to, y.from)
+	d.Line("grid", x.From, y.From, x.To, y.From)
 }
 
-func (s Series) draw(d *drawing, x, y scale) {
+func (s Series) draw(d *Drawing, x, y Scale) {
 	if len(s.Points) == 0 {
 		return
 	}
 	var path strings.Builder
 	for _, point := range s.Points {
-		fmt.Fprintf(&path, "%.1f,%.1f ", x.pixel(point.X), y.pixel(point.Y))
+		fmt.Fprintf(&path, "%.1f,%.1f ", x.Pixel(point.X), y.Pixel(point.Y))
 	}
-	d.add(`<g class="%s"><polyline points="%s"/>`, s.Class, path.String())
+	d.Add(`<g class="%s"><polyline points="%s"/>`, s.Class, path.String())
 	if s.Area {
 		first, last := s.Points[0], s.Points[len(s.Points)-1]
-		d.add(`<polygon points="%.1f,%.1f %s%.1f,%.1f"><title>%s</title></polygon>`,
-			x.pixel(first.X), y.from, path.String(), x.pixel(last.X), y.from, s.Name)
+		d.Add(`<polygon points="%.1f,%.1f %s%.1f,%.1f"><title>%s</title></polygon>`,
+			x.Pixel(first.X), y.From, path.String(), x.Pixel(last.X), y.From, s.Name)
 	} else {
 		for _, point := range s.Points {
-			d.add(`<circle cx="%.1f" cy="%.1f" r="2.4"><title>%s, %s: %s</title></circle>`,
-				x.pixel(point.X), y.pixel(point.Y), s.Name, x.label(point.X), y.label(point.Y))
+			d.Add(`<circle cx="%.1f" cy="%.1f" r="2.4"><title>%s, %s: %s</title></circle>`,
+				x.Pixel(point.X), y.Pixel(point.Y), s.Name, x.Label(point.X), y.Label(point.Y))
 		}
 	}
-	d.add(`</g>`)
+	d.Add(`</g>`)
 }

@@ -31,26 +31,26 @@ func Stacks(description string, stacks []Stack) template.HTML {
 		}
 		longest = max(longest, length)
 	}
-	d := newDrawing("stack", description, width, float64(rowHeight*len(stacks)))
+	d := NewDrawing("stack", description, width, float64(rowHeight*len(stacks)))
 	for row, stack := range stacks {
 		x, y := 0.0, float64(rowHeight*(row+1)-barHeight)
-		d.text("start", 0, y-5, stack.Label+": "+stack.Total)
+		d.Text("start", 0, y-5, stack.Label+": "+stack.Total)
 		for i, part := range stack.Parts {
 			if part.Size > 0 {
 				length := part.Size / longest * width
-				d.add(`<rect class="%s" x="%.1f" y="%g" width="%.1f" height="%d"><title>%s</title></rect>`, partClass(i), x, y, length, barHeight, part.Title)
+				d.Add(`<rect class="%s" x="%.1f" y="%g" width="%.1f" height="%d"><title>%s</title></rect>`, partClass(i), x, y, length, barHeight, part.Title)
 				x += length
 			}
 		}
 	}
-	return d.finish()
+	return d.Finish()
 }
 
 // Swatch draws the colour of a stack's part, for a legend.
 func Swatch(part int) template.HTML {
-	d := newDrawing("swatch", "its colour in the chart", 10, 10)
-	d.rect(partClass(part), 0, 0, 10, 10)
-	return d.finish()
+	d := NewDrawing("swatch", "its colour in the chart", 10, 10)
+	d.Rect(partClass(part), 0, 0, 10, 10)
+	return d.Finish()
 }
 
 func partClass(part int) string { return "part" + strconv.Itoa(min(part, StackColours)) }

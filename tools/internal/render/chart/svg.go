@@ -18,17 +18,18 @@ var css string
 // a color to each class that it puts on a series.
 func CSS() template.CSS { return template.CSS(css) }
 
-// drawing is an SVG element under construction.
-type drawing struct{ svg strings.Builder }
+// Drawing is an SVG element under construction.
+type Drawing struct{ svg strings.Builder }
 
-func newDrawing(kind, description string, width, height float64) *drawing {
-	d := &drawing{}
-	d.add(`<svg class="chart %s" viewBox="0 0 %g %g" role="img" aria-label="%s">`, kind, width, height, description)
+// NewDrawing opens an element. Its kind is a class, and its description is what a screen reader says.
+func NewDrawing(kind, description string, width, height float64) *Drawing {
+	d := &Drawing{}
+	d.Add(`<svg class="chart %s" viewBox="0 0 %g %g" role="img" aria-label="%s">`, kind, width, height, description)
 	return d
 }
 
-// add escapes every string among the arguments.
-func (d *drawing) add(format string, args ...any) {
+// Add appends markup, and escapes every string among the arguments.
+func (d *Drawing) Add(format string, args ...any) {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
 			args[i] = html.EscapeString(text)
@@ -37,16 +38,20 @@ func (d *drawing) add(format string, args ...any) {
 	fmt.Fprintf(&d.svg, format, args...)
 }
 
-func (d *drawing) line(class string, x1, y1, x2, y2 float64) {
-	d.add(`<line class="%s" x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f"/>`, class, x1, y1, x2, y2)
+// Line draws a line between two pixels.
+func (d *Drawing) Line(class string, x1, y1, x2, y2 float64) {
+	d.Add(`<line class="%s" x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f"/>`, class, x1, y1, x2, y2)
 }
 
-func (d *drawing) rect(class string, x, y, width, height float64) {
-	d.add(`<rect class="%s" x="%.1f" y="%.1f" width="%.1f" height="%.1f"/>`, class, x, y, width, height)
+// Rect draws a rectangle from its top left corner.
+func (d *Drawing) Rect(class string, x, y, width, height float64) {
+	d.Add(`<rect class="%s" x="%.1f" y="%.1f" width="%.1f" height="%.1f"/>`, class, x, y, width, height)
 }
 
-func (d *drawing) text(anchor string, x, y float64, text string) {
-	d.add(`<text text-anchor="%s" x="%.1f" y="%.1f">%s</text>`, anchor, x, y, text)
+// Text writes a label. The anchor is start, middle or end.
+func (d *Drawing) Text(anchor string, x, y float64, text string) {
+	d.Add(`<text text-anchor="%s" x="%.1f" y="%.1f">%s</text>`, anchor, x, y, text)
 }
 
-func (d *drawing) finish() template.HTML { return template.HTML(d.svg.String() + "</svg>") }
+// Finish closes the element.
+func (d *Drawing) Finish() template.HTML { return template.HTML(d.svg.String() + "</svg>") }

@@ -46,7 +46,7 @@ const (
 // SVG draws the timeline. It is empty when no run can be drawn.
 func (t Timeline) SVG() template.HTML {
 	axis := Axis{Format: t.Format}
-	runs := slices.DeleteFunc(slices.Clone(t.Runs), func(m Moment) bool { return !axis.holds(m.Value) })
+	runs := slices.DeleteFunc(slices.Clone(t.Runs), func(m Moment) bool { return !axis.Holds(m.Value) })
 	if len(runs) == 0 {
 		return ""
 	}
@@ -54,54 +54,54 @@ func (t Timeline) SVG() template.HTML {
 	for _, run := range runs {
 		low, high = min(low, run.Value), max(high, run.Value)
 	}
-	x := scale{low: -0.5, high: float64(t.Length) - 0.5, from: 58, to: timelineWidth - 4}
-	now := t.Now != nil && axis.holds(t.Now.Value)
+	x := Scale{Low: -0.5, High: float64(t.Length) - 0.5, From: 58, To: timelineWidth - 4}
+	now := t.Now != nil && axis.Holds(t.Now.Value)
 	if now {
-		low, high, x.to = min(low, t.Now.Value), max(high, t.Now.Value), x.to-14
+		low, high, x.To = min(low, t.Now.Value), max(high, t.Now.Value), x.To-14
 	}
-	y := axis.fit(low, high, 0.1, timelineHeight-20, 6)
+	y := axis.Fit(low, high, 0.1, timelineHeight-20, 6)
 
-	d := newDrawing("timeline", t.Description, timelineWidth, timelineHeight)
-	for _, tick := range y.ticks(3) {
-		d.line("grid", x.from, y.pixel(tick), timelineWidth-4, y.pixel(tick))
-		d.text("end", x.from-6, y.pixel(tick)+4, y.label(tick))
+	d := NewDrawing("timeline", t.Description, timelineWidth, timelineHeight)
+	for _, tick := range y.Ticks(3) {
+		d.Line("grid", x.From, y.Pixel(tick), timelineWidth-4, y.Pixel(tick))
+		d.Text("end", x.From-6, y.Pixel(tick)+4, y.Label(tick))
 	}
-	d.line("grid", x.from, y.from, timelineWidth-4, y.from)
-	d.text("start", x.from, timelineHeight-4, t.First)
-	d.text("end", x.to, timelineHeight-4, t.Last)
+	d.Line("grid", x.From, y.From, timelineWidth-4, y.From)
+	d.Text("start", x.From, timelineHeight-4, t.First)
+	d.Text("end", x.To, timelineHeight-4, t.Last)
 	drawDividers(d, "mark", t.Breaks, x, y)
 	drawDividers(d, "shift", t.Shifts, x, y)
 	drawRuns(d, runs, x, y)
 	for _, level := range t.Levels {
-		if level.To > level.From && axis.holds(level.Value) {
-			d.line("level", x.pixel(float64(level.From)), y.pixel(level.Value), x.pixel(float64(level.To)), y.pixel(level.Value))
+		if level.To > level.From && axis.Holds(level.Value) {
+			d.Line("level", x.Pixel(float64(level.From)), y.Pixel(level.Value), x.Pixel(float64(level.To)), y.Pixel(level.Value))
 		}
 	}
 	if now {
-		d.add(`<g class="now %s"><circle cx="%g" cy="%.1f" r="3.5"><title>%s</title></circle></g>`,
-			t.Now.Class, timelineWidth-8, y.pixel(t.Now.Value), t.Now.Description)
+		d.Add(`<g class="now %s"><circle cx="%g" cy="%.1f" r="3.5"><title>%s</title></circle></g>`,
+			t.Now.Class, timelineWidth-8, y.Pixel(t.Now.Value), t.Now.Description)
 	}
-	return d.finish()
+	return d.Finish()
 }
 
-func drawDividers(d *drawing, kind string, moments []Moment, x, y scale) {
+func drawDividers(d *Drawing, kind string, moments []Moment, x, y Scale) {
 	for _, m := range moments {
-		at := x.pixel(float64(m.At) - 0.5)
-		d.add(`<g class="%s"><title>%s</title>`, m.Class, m.Description)
-		d.line(kind, at, y.from, at, y.to)
-		d.add(`</g>`)
+		at := x.Pixel(float64(m.At) - 0.5)
+		d.Add(`<g class="%s"><title>%s</title>`, m.Class, m.Description)
+		d.Line(kind, at, y.From, at, y.To)
+		d.Add(`</g>`)
 	}
 }
 
-func drawRuns(d *drawing, runs []Moment, x, y scale) {
+func drawRuns(d *Drawing, runs []Moment, x, y Scale) {
 	var path strings.Builder
 	for _, run := range runs {
-		fmt.Fprintf(&path, "%.1f,%.1f ", x.pixel(float64(run.At)), y.pixel(run.Value))
+		fmt.Fprintf(&path, "%.1f,%.1f ", x.Pixel(float64(run.At)), y.Pixel(run.Value))
 	}
-	d.add(`<g class="runs"><polyline points="%s"/>`, path.String())
-	radius := min(max((x.pixel(1)-x.pixel(0))/2, 1.1), 2.4)
+	d.Add(`<g class="runs"><polyline points="%s"/>`, path.String())
+	radius := min(max((x.Pixel(1)-x.Pixel(0))/2, 1.1), 2.4)
 	for _, run := range runs[max(len(runs)-maxDots, 0):] {
-		d.add(`<circle cx="%.1f" cy="%.1f" r="%.1f"><title>%s</title></circle>`, x.pixel(float64(run.At)), y.pixel(run.Value), radius, run.Description)
+		d.Add(`<circle cx="%.1f" cy="%.1f" r="%.1f"><title>%s</title></circle>`, x.Pixel(float64(run.At)), y.Pixel(run.Value), radius, run.Description)
 	}
-	d.add(`</g>`)
+	d.Add(`</g>`)
 }

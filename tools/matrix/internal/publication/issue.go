@@ -17,22 +17,22 @@ const titleNameRunes = 45
 func titleName(name string) string { return usertext.InertText(name, titleNameRunes) }
 
 // IssueTitle gives "Performance of search degraded in shop 1.3".
-func IssueTitle(p Publication, d artifact.Degradation) string {
-	return "Performance of " + titleName(d.Test) + " degraded in " + wording.JoinPresent(" ", titleName(p.Component), titleName(d.Since.New))
+func IssueTitle(r Report, d artifact.Degradation) string {
+	return "Performance of " + titleName(d.Test) + " degraded in " + wording.JoinPresent(" ", titleName(r.Component), titleName(d.Since.New))
 }
 
 // IssueDescription returns the Markdown of a degradation's issue. It mentions
 // the test's stakeholders, and nobody else.
-func IssueDescription(p Publication, d artifact.Degradation) string {
+func IssueDescription(r Report, d artifact.Degradation) string {
 	blocks := []string{
 		fmt.Sprintf("The test %s degraded in %s: **%s** against %s, the last good version.",
 			markdown.CodeSpan(d.Test), markdown.CodeSpan(d.Since.New), sizeIn(d.Since, d.Test, markdown.CodeSpan), markdown.CodeSpan(d.LastGood())),
-		p.mentions(d.Test), "## Evidence", evidenceTable(d.Since, d.Test),
+		r.mentions(d.Test), "## Evidence", evidenceTable(d.Since, d.Test),
 	}
 	for _, step := range d.Worsened {
 		blocks = append(blocks, worsenedText(step, d.Test))
 	}
-	return markdown.Paragraphs(append(blocks, p.sourcesText(), "## Checklist",
+	return markdown.Paragraphs(append(blocks, r.sourcesText(), "## Checklist",
 		"- [ ] Owner: assign this issue to the person who will find the cause\n"+
 			"- [ ] Mitigation: say what users of "+markdown.CodeSpan(d.Since.New)+" can do until there is a fix\n"+
 			"- [ ] Patch release: decide whether the fix needs one, and name it here",
@@ -42,8 +42,8 @@ func IssueDescription(p Publication, d artifact.Degradation) string {
 }
 
 // WorsenedNote returns the comment for a further step down.
-func WorsenedNote(p Publication, step *artifact.Pair, test string) string {
-	return markdown.Paragraphs(worsenedText(step, test), p.sourcesText())
+func WorsenedNote(r Report, step *artifact.Pair, test string) string {
+	return markdown.Paragraphs(worsenedText(step, test), r.sourcesText())
 }
 
 func worsenedText(step *artifact.Pair, test string) string {
@@ -53,16 +53,16 @@ func worsenedText(step *artifact.Pair, test string) string {
 }
 
 // RecoveryNote returns the comment for a pair that shows a test back at its earlier level.
-func RecoveryNote(p Publication, recovery *artifact.Pair, test string) string {
+func RecoveryNote(r Report, recovery *artifact.Pair, test string) string {
 	return markdown.Paragraphs(
 		fmt.Sprintf("The test %s has recovered: in %s, what degraded is back at the level of %s. **Upgrade to %[2]s.**",
 			markdown.CodeSpan(test), markdown.CodeSpan(recovery.New), markdown.CodeSpan(recovery.Old)),
-		evidenceTable(recovery, test), p.sourcesText())
+		evidenceTable(recovery, test), r.sourcesText())
 }
 
-func (p Publication) mentions(test string) string {
+func (r Report) mentions(test string) string {
 	var names []string
-	for _, name := range slices.Concat(p.Publishing.Stakeholders, p.Publishing.TestStakeholders[test]) {
+	for _, name := range slices.Concat(r.Publishing.Stakeholders, r.Publishing.TestStakeholders[test]) {
 		if markdown.Mentionable(name) && !slices.Contains(names, "@"+name) {
 			names = append(names, "@"+name)
 		}
@@ -100,8 +100,8 @@ type News struct {
 const maxNews = 20
 
 // SlackMessage returns the news in Slack's markup. It notifies nobody.
-func SlackMessage(p Publication, news []News) string {
-	lines := []string{"*" + p.title(titleName) + "*"}
+func SlackMessage(r Report, news []News) string {
+	lines := []string{"*" + r.title(titleName) + "*"}
 	for _, item := range news[:min(len(news), maxNews)] {
 		line := "• " + slackLink(usertext.InertText(item.Title, 2*usertext.MaxNameRunes), item.URL)
 		switch {
@@ -117,8 +117,8 @@ func SlackMessage(p Publication, news []News) string {
 	if len(news) > maxNews {
 		lines = append(lines, "And "+wording.Counted(len(news)-maxNews, "other issue")+".")
 	}
-	if usertext.WebAddress(p.SiteURL) != "" {
-		lines = append(lines, slackLink("Charts and CSV files", p.SiteURL))
+	if usertext.WebAddress(r.SiteURL) != "" {
+		lines = append(lines, slackLink("Charts and CSV files", r.SiteURL))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -14,30 +14,30 @@ import (
 const maxGains = 10
 
 // Post returns the Markdown draft of a post about the newest version.
-func Post(p Publication) string {
-	standing, _ := p.standing(markdown.CodeSpan)
+func Post(r Report) string {
+	standing, _ := r.standing(markdown.CodeSpan)
 	return markdown.Paragraphs(
-		"# "+p.title(markdown.CodeSpan), standing,
-		"## Biggest gains", p.gainsText(),
-		"## Degradations", p.degradationsText(),
-		"## Tests added", p.addedText(),
-		p.gapsText(), "## How this was measured", chainSummary, p.sourcesText(),
+		"# "+r.title(markdown.CodeSpan), standing,
+		"## Biggest gains", r.gainsText(),
+		"## Degradations", r.degradationsText(),
+		"## Tests added", r.addedText(),
+		r.gapsText(), "## How this was measured", chainSummary, r.sourcesText(),
 	)
 }
 
 // WikiPage returns the Markdown of a page that shows every version.
-func WikiPage(p Publication) string {
-	standing, _ := p.standing(markdown.CodeSpan)
+func WikiPage(r Report) string {
+	standing, _ := r.standing(markdown.CodeSpan)
 	return markdown.Paragraphs(
-		"# "+p.title(markdown.CodeSpan), standing, p.sourcesText(),
-		"## Degradations", p.degradationsText(),
-		"## Changes by version", p.heatText(), p.gapsText(),
+		"# "+r.title(markdown.CodeSpan), standing, r.sourcesText(),
+		"## Degradations", r.degradationsText(),
+		"## Changes by version", r.heatText(), r.gapsText(),
 		"---", chainSummary+" cperf writes this page, and its next run replaces any edit.",
 	)
 }
 
-func (p Publication) sourcesText() string {
-	return wording.JoinPresent(" · ", markdown.Link("Charts and CSV files", p.SiteURL), markdown.Link("Job", p.JobURL))
+func (r Report) sourcesText() string {
+	return wording.JoinPresent(" · ", markdown.Link("Charts and CSV files", r.SiteURL), markdown.Link("Job", r.JobURL))
 }
 
 type gain struct {
@@ -46,13 +46,13 @@ type gain struct {
 }
 
 // gainsText lists the newest version's gains before the earlier ones, each by size.
-func (p Publication) gainsText() string {
+func (r Report) gainsText() string {
 	var newest, earlier []gain
-	for _, step := range p.Chain() {
+	for _, step := range r.Chain() {
 		for _, test := range step.Tests {
 			switch c, _ := leadingFinding(step, test.Name); {
 			case c.Verdict != artifact.Improved:
-			case step.New == p.Versions[len(p.Versions)-1].Name:
+			case step.New == r.Versions[len(r.Versions)-1].Name:
 				newest = append(newest, gain{c, step})
 			default:
 				earlier = append(earlier, gain{c, step})
@@ -62,16 +62,16 @@ func (p Publication) gainsText() string {
 	if len(newest)+len(earlier) == 0 {
 		return "No test was shown to have improved."
 	}
-	text := cmp.Or(p.gainsTable(newest), "None in the newest version.")
+	text := cmp.Or(r.gainsTable(newest), "None in the newest version.")
 	if len(earlier) > 0 {
-		text = markdown.Paragraphs(text, "In earlier versions:", p.gainsTable(earlier))
+		text = markdown.Paragraphs(text, "In earlier versions:", r.gainsTable(earlier))
 	}
 	return text
 }
 
-func (p Publication) gainsTable(gains []gain) string {
+func (r Report) gainsTable(gains []gain) string {
 	slices.SortStableFunc(gains, func(a, b gain) int { return cmp.Compare(a.Worsening(), b.Worsening()) })
-	degradations := p.Degradations()
+	degradations := r.Degradations()
 	var rows [][]string
 	for _, g := range gains[:min(len(gains), maxGains)] {
 		size := sizeIn(g.step, g.Test, markdown.CodeSpan)
@@ -89,11 +89,11 @@ func (p Publication) gainsTable(gains []gain) string {
 	return table
 }
 
-func (p Publication) degradationsText() string {
+func (r Report) degradationsText() string {
 	var rows [][]string
-	for _, d := range p.degradations() {
+	for _, d := range r.degradations() {
 		var links []string
-		for _, issue := range p.issuesOf(d) {
+		for _, issue := range r.issuesOf(d) {
 			links = append(links, markdown.Link(fmt.Sprint("issue ", issue.IID), issue.URL))
 		}
 		rows = append(rows, append(degradationCells(d, markdown.CodeSpan), cmp.Or(strings.Join(links, ", "), wording.NoFigure)))
@@ -101,9 +101,9 @@ func (p Publication) degradationsText() string {
 	return cmp.Or(markdown.Table(append(slices.Clone(degradationColumns), "Issue"), rows), "No degradation was confirmed.")
 }
 
-func (p Publication) addedText() string {
+func (r Report) addedText() string {
 	var lines []string
-	for _, step := range slices.Backward(p.Chain()) {
+	for _, step := range slices.Backward(r.Chain()) {
 		for _, test := range step.Added {
 			lines = append(lines, "- "+markdown.CodeSpan(test)+", from "+markdown.CodeSpan(step.New))
 		}
@@ -111,12 +111,12 @@ func (p Publication) addedText() string {
 	return cmp.Or(strings.Join(lines, "\n"), "None.")
 }
 
-func (p Publication) gapsText() string {
+func (r Report) gapsText() string {
 	var lines []string
-	for _, version := range p.Versions {
+	for _, version := range r.Versions {
 		if version.Failure != "" {
 			lines = append(lines, "- "+markdown.CodeSpan(version.Name)+" could not start.")
-		} else if step := p.stepTo(version.Name); step != nil && !step.Measured() {
+		} else if step := r.stepTo(version.Name); step != nil && !step.Measured() {
 			lines = append(lines, "- "+markdown.CodeSpan(step.New)+" was not compared with "+markdown.CodeSpan(step.Old)+".")
 		}
 	}
@@ -126,16 +126,16 @@ func (p Publication) gapsText() string {
 	return markdown.Paragraphs("## Gaps", strings.Join(lines, "\n"))
 }
 
-func (p Publication) heatText() string {
+func (r Report) heatText() string {
 	columns := []string{"Test"}
-	for _, version := range p.laterVersions() {
+	for _, version := range r.laterVersions() {
 		columns = append(columns, markdown.CodeSpan(version.Name))
 	}
 	var rows [][]string
-	for _, test := range p.testNames() {
+	for _, test := range r.testNames() {
 		row := []string{markdown.CodeSpan(test)}
-		for _, version := range p.laterVersions() {
-			switch cell := p.heatCell(test, version, markdown.CodeSpan); {
+		for _, version := range r.laterVersions() {
+			switch cell := r.heatCell(test, version, markdown.CodeSpan); {
 			case cell.Depth > 0:
 				row = append(row, "**"+cell.Text+"** "+cell.Detail+", "+wording.OutcomeWords(cell.Outcome))
 			case cell.Outcome == "":

@@ -54,22 +54,22 @@ type siteTest struct {
 
 // Site writes index.html of a version comparison: one page that loads nothing
 // and runs nothing.
-func Site(w io.Writer, p Publication) error {
+func Site(w io.Writer, r Report) error {
 	page := sitePage{
 		CSS:                template.CSS(htmlpage.BaseCSS+siteCSS) + chart.CSS(),
-		Title:              p.title(usertext.Bare),
-		JobURL:             usertext.WebAddress(p.JobURL),
+		Title:              r.title(usertext.Bare),
+		JobURL:             usertext.WebAddress(r.JobURL),
 		Method:             chainSummary,
-		Warnings:           p.Warnings,
-		Facts:              htmlpage.RunFacts(&artifact.Results{Subject: p.Subject, Time: p.Time}),
+		Warnings:           r.Warnings,
+		Facts:              htmlpage.RunFacts(&artifact.Results{Subject: r.Subject, Time: r.Time}),
 		DegradationColumns: degradationColumns,
-		Degradations:       p.siteDegradations(),
+		Degradations:       r.siteDegradations(),
 		Downloads:          map[string][]htmlpage.Fact{},
 	}
-	page.Standing, page.Severity = p.standing(usertext.Bare)
-	for _, version := range p.laterVersions() {
+	page.Standing, page.Severity = r.standing(usertext.Bare)
+	for _, version := range r.laterVersions() {
 		column := htmlpage.Fact{Name: usertext.Bare(version.Name)}
-		if step := p.stepTo(version.Name); step != nil {
+		if step := r.stepTo(version.Name); step != nil {
 			column.Value = "vs " + usertext.Bare(step.Old)
 		}
 		page.Columns = append(page.Columns, column)
@@ -77,33 +77,33 @@ func Site(w io.Writer, p Publication) error {
 			page.Gaps = append(page.Gaps, htmlpage.Fact{Name: column.Name, Value: strings.Join(usertext.ReasonLines(version.Failure), "\n")})
 		}
 	}
-	for _, name := range p.testNames() {
-		page.Tests = append(page.Tests, p.siteTest(name))
+	for _, name := range r.testNames() {
+		page.Tests = append(page.Tests, r.siteTest(name))
 	}
-	for _, file := range p.Downloads {
+	for _, file := range r.Downloads {
 		folder, name := path.Dir(file), path.Base(file)
 		page.Downloads[folder] = append(page.Downloads[folder], htmlpage.Fact{Name: usertext.Bare(name), Value: folder + "/" + url.PathEscape(name)})
 	}
 	return siteTemplate().Execute(w, page)
 }
 
-func (p Publication) siteDegradations() []siteDegradation {
+func (r Report) siteDegradations() []siteDegradation {
 	var rows []siteDegradation
-	for _, d := range p.degradations() {
+	for _, d := range r.degradations() {
 		cells := wording.TextCells(degradationCells(d, usertext.Bare)...)
 		cells[len(cells)-1].Severity = wording.Good
 		if d.Open() {
 			cells[len(cells)-1].Severity = wording.Bad
 		}
-		rows = append(rows, siteDegradation{cells, p.issuesOf(d)})
+		rows = append(rows, siteDegradation{cells, r.issuesOf(d)})
 	}
 	return rows
 }
 
 // issuesOf returns the links that are safe to follow.
-func (p Publication) issuesOf(d artifact.Degradation) []IssueLink {
+func (r Report) issuesOf(d artifact.Degradation) []IssueLink {
 	var links []IssueLink
-	for _, link := range p.Issues[OnsetOf(d)] {
+	for _, link := range r.Issues[OnsetOf(d)] {
 		if link.URL = usertext.WebAddress(link.URL); link.URL != "" {
 			links = append(links, link)
 		}
@@ -111,13 +111,13 @@ func (p Publication) issuesOf(d artifact.Degradation) []IssueLink {
 	return links
 }
 
-func (p Publication) siteTest(name string) siteTest {
-	test := siteTest{Name: usertext.Bare(name), Charts: p.chainPanels(name)}
-	for _, version := range p.laterVersions() {
-		test.Heat = append(test.Heat, p.heatCell(name, version, usertext.Bare))
+func (r Report) siteTest(name string) siteTest {
+	test := siteTest{Name: usertext.Bare(name), Charts: r.chainPanels(name)}
+	for _, version := range r.laterVersions() {
+		test.Heat = append(test.Heat, r.heatCell(name, version, usertext.Bare))
 	}
 	test.Findings.Columns = slices.Concat([]string{"Versions"}, versionColumns("Old", "New"))
-	for _, pair := range p.Pairs {
+	for _, pair := range r.Pairs {
 		versions := usertext.Bare(pair.Old) + " → " + usertext.Bare(pair.New)
 		if pair.Kind != artifact.PairConsecutive {
 			versions += " (" + usertext.Bare(string(pair.Kind)) + ")"

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render/chart"
 	"gitlab.com/cperf/cperf/tools/internal/render/htmlpage"
 	"gitlab.com/cperf/cperf/tools/internal/render/usertext"
 	"gitlab.com/cperf/cperf/tools/internal/render/wording"
@@ -32,8 +31,8 @@ func (p product) times(f artifact.Finding) product {
 	return p
 }
 
-func (p product) link(version, origin string) chart.Link {
-	link := chart.Link{Label: version, Ratio: math.Exp(p.log), Class: "head"}
+func (p product) link(version, origin string) chainPoint {
+	link := chainPoint{Label: version, Ratio: math.Exp(p.log), Class: "head"}
 	link.Description = version + " against " + origin + ": " + ratioChange(link.Ratio)
 	if !p.unbounded {
 		link.Low, link.High = math.Exp(p.log-p.below), math.Exp(p.log+p.above)
@@ -63,19 +62,19 @@ func ratioIn(step *artifact.Pair, test, metric string) (artifact.Finding, bool) 
 
 // chainOf multiplies one metric's ratios along the versions. Where a step has
 // none, the line ends, and the next one begins at one again.
-func (p Publication) chainOf(test, metric string) []chart.Link {
-	links := make([]chart.Link, len(p.Versions))
+func (r Report) chainOf(test, metric string) []chainPoint {
+	links := make([]chainPoint, len(r.Versions))
 	var total product
 	var origin, previous int
-	for i, version := range p.Versions {
+	for i, version := range r.Versions {
 		name := usertext.Bare(version.Name)
 		if version.Failure != "" {
-			links[i] = chart.Link{Label: name, Description: name + " could not start", Gap: true}
+			links[i] = chainPoint{Label: name, Description: name + " could not start", Gap: true}
 			continue
 		}
-		f, ok := ratioIn(p.stepTo(version.Name), test, metric)
+		f, ok := ratioIn(r.stepTo(version.Name), test, metric)
 		if !ok {
-			links[i], total, origin, previous = chart.Link{Label: name}, product{}, i, i
+			links[i], total, origin, previous = chainPoint{Label: name}, product{}, i, i
 			continue
 		}
 		if start := &links[origin]; previous == origin {
@@ -91,10 +90,10 @@ func (p Publication) chainOf(test, metric string) []chart.Link {
 }
 
 // chainPanels returns a chart for each metric of a test that has a ratio.
-func (p Publication) chainPanels(test string) []htmlpage.Panel {
+func (r Report) chainPanels(test string) []htmlpage.Panel {
 	var metrics []string
 	var panels []htmlpage.Panel
-	for _, step := range p.Chain() {
+	for _, step := range r.Chain() {
 		for _, f := range step.FindingsOf(test) {
 			if !hasRatio(f) || slices.Contains(metrics, f.Metric) {
 				continue
@@ -104,10 +103,10 @@ func (p Publication) chainPanels(test string) []htmlpage.Panel {
 			if f.HigherIsBetter {
 				title += " (higher is better)"
 			}
-			panels = append(panels, htmlpage.Panel{Title: title, Chart: chart.Chain{
+			panels = append(panels, htmlpage.Panel{Title: title, Chart: chainChart{
 				Description: title + " of " + usertext.Bare(test) + " across versions",
 				Format:      func(ratio float64) string { return wording.InWholePercent.Signed((ratio - 1) * 100) },
-				Links:       p.chainOf(test, f.Metric),
+				Points:      r.chainOf(test, f.Metric),
 			}.SVG()})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
-	"gitlab.com/cperf/cperf/tools/internal/render/chart"
 	"gitlab.com/cperf/cperf/tools/internal/render/rendertest"
 )
 
@@ -48,7 +47,7 @@ func TestChartsChainRatiosAndCrossAGapOnlyByABridge(t *testing.T) {
 		},
 	} {
 		versions := []artifact.Release{{Name: "a"}, {Name: "b"}, {Name: "c", Failure: "exited"}, {Name: "d"}, {Name: "e"}}
-		links := Publication{Releases: &artifact.Releases{Versions: versions, Pairs: c.pairs}}.chainOf("search", artifact.MetricCPU)
+		links := Report{Releases: &artifact.Releases{Versions: versions, Pairs: c.pairs}}.chainOf("search", artifact.MetricCPU)
 		var got []string
 		for _, link := range links {
 			got = append(got, link.Description)
@@ -56,7 +55,7 @@ func TestChartsChainRatiosAndCrossAGapOnlyByABridge(t *testing.T) {
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
-		svg := string(chart.Chain{Links: links}.SVG())
+		svg := string(chainChart{Points: links}.SVG())
 		if strings.Count(svg, "bridge") != c.bridges || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 			t.Errorf("%s: want %d bridges, and numbers throughout:\n%s", c.name, c.bridges, svg)
 		}
@@ -69,11 +68,11 @@ func TestUsersTextStaysTextInWhatIsPublished(t *testing.T) {
 			Old: s, New: s + "2", Added: []string{s}, Hardware: artifact.Hardware{CPUModel: s},
 			Tests: []artifact.TestVerdict{{Name: s, Verdict: artifact.Regressed}}, Findings: []artifact.Finding{rendertest.PercentFinding(s, s, artifact.Regressed, 12, 2)},
 		}
-		p := Publication{Releases: &artifact.Releases{
+		r := Report{Releases: &artifact.Releases{
 			Subject: artifact.Subject{Component: s}, Pairs: []artifact.Pair{step},
 			Versions: []artifact.Release{{Name: s}, {Name: s + "2"}, {Name: s + "3", Failure: s}},
 		}}
-		for _, text := range []string{Post(p), WikiPage(p), IssueDescription(p, p.Degradations()[0]), WorsenedNote(p, &step, s), RecoveryNote(p, &step, s)} {
+		for _, text := range []string{Post(r), WikiPage(r), IssueDescription(r, r.Degradations()[0]), WorsenedNote(r, &step, s), RecoveryNote(r, &step, s)} {
 			if _, live := rendertest.ParseMarkdown(text); rendertest.ActsInGitLab.MatchString(live) || rendertest.QuickAction.MatchString(text) {
 				t.Errorf("%q left %q outside code, or a quick action:\n%s", s, rendertest.ActsInGitLab.FindString(live), text)
 			}

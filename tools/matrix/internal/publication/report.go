@@ -11,8 +11,8 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 )
 
-// Publication is a version comparison, with all that its site and texts link to.
-type Publication struct {
+// Report is a version comparison, with all that its site and texts link to.
+type Report struct {
 	*artifact.Releases
 	SiteURL string
 	// Downloads lists the files beside the site's page, as slash-separated paths.
@@ -34,25 +34,25 @@ type IssueLink struct {
 }
 
 // title gives "Performance of shop from 1.0 to 1.7".
-func (p Publication) title(quote usertext.Quoter) string {
+func (r Report) title(quote usertext.Quoter) string {
 	text := "Performance"
-	if p.Component != "" {
-		text += " of " + quote(p.Component)
+	if r.Component != "" {
+		text += " of " + quote(r.Component)
 	}
-	if n := len(p.Versions); n > 1 {
-		text += " from " + quote(p.Versions[0].Name) + " to " + quote(p.Versions[n-1].Name)
+	if n := len(r.Versions); n > 1 {
+		text += " from " + quote(r.Versions[0].Name) + " to " + quote(r.Versions[n-1].Name)
 	}
 	return text
 }
 
 // standing says in a sentence or two how the newest version did.
-func (p Publication) standing(quote usertext.Quoter) (string, wording.Severity) {
-	if len(p.Versions) == 0 {
+func (r Report) standing(quote usertext.Quoter) (string, wording.Severity) {
+	if len(r.Versions) == 0 {
 		return "No version was listed.", wording.Unsure
 	}
-	newest := p.Versions[len(p.Versions)-1]
+	newest := r.Versions[len(r.Versions)-1]
 	text, level := quote(newest.Name)+" could not start.", wording.Unsure
-	if step := p.stepTo(newest.Name); step != nil && step.Measured() {
+	if step := r.stepTo(newest.Name); step != nil && step.Measured() {
 		text = quote(newest.Name) + " against " + quote(step.Old) + ": " + tally(step) + "."
 		if !slices.ContainsFunc(step.Tests, func(t artifact.TestVerdict) bool { return wording.OutcomeSeverity(t.Verdict) != wording.Good }) {
 			level = wording.Good
@@ -60,7 +60,7 @@ func (p Publication) standing(quote usertext.Quoter) (string, wording.Severity) 
 	} else if newest.Failure == "" {
 		text = quote(newest.Name) + " was not compared with an earlier version."
 	}
-	if open := slices.DeleteFunc(p.Degradations(), func(d artifact.Degradation) bool { return !d.Open() }); len(open) > 0 {
+	if open := slices.DeleteFunc(r.Degradations(), func(d artifact.Degradation) bool { return !d.Open() }); len(open) > 0 {
 		return text + " " + wording.Counted(len(open), "degradation") + " still open.", wording.Bad
 	}
 	return text, level
@@ -84,22 +84,22 @@ func tally(pair *artifact.Pair) string {
 }
 
 // stepTo returns the pair of the chain that leads to a version, or nil.
-func (p Publication) stepTo(version string) *artifact.Pair {
-	started := p.Started()
+func (r Report) stepTo(version string) *artifact.Pair {
+	started := r.Started()
 	if i := slices.Index(started, version); i > 0 {
-		return p.Pair(started[i-1], version)
+		return r.Pair(started[i-1], version)
 	}
 	return nil
 }
 
-func (p Publication) testNames() []string {
+func (r Report) testNames() []string {
 	var names []string
-	for _, version := range p.Versions {
+	for _, version := range r.Versions {
 		for _, test := range version.Tests {
 			names = append(names, test.Name)
 		}
 	}
-	for _, pair := range p.Pairs {
+	for _, pair := range r.Pairs {
 		for _, test := range pair.Tests {
 			names = append(names, test.Name)
 		}
@@ -148,8 +148,8 @@ func degradationCells(d artifact.Degradation, quote usertext.Quoter) []string {
 }
 
 // degradations puts the open ones first, and among equals the newest.
-func (p Publication) degradations() []artifact.Degradation {
-	all := p.Degradations()
+func (r Report) degradations() []artifact.Degradation {
+	all := r.Degradations()
 	slices.Reverse(all)
 	rank := map[bool]int{true: 0, false: 1}
 	slices.SortStableFunc(all, func(a, b artifact.Degradation) int { return cmp.Compare(rank[a.Open()], rank[b.Open()]) })
@@ -169,8 +169,8 @@ type heatCell struct {
 // The sizes, in percent, from which a change is shaded more deeply.
 const largeChange, hugeChange = 15, 40
 
-func (p Publication) heatCell(test string, version artifact.Release, quote usertext.Quoter) heatCell {
-	step := p.stepTo(version.Name)
+func (r Report) heatCell(test string, version artifact.Release, quote usertext.Quoter) heatCell {
+	step := r.stepTo(version.Name)
 	switch {
 	case version.Failure != "":
 		return heatCell{Text: "gap", Description: "The version could not start", Gap: true}
@@ -202,11 +202,11 @@ func (p Publication) heatCell(test string, version artifact.Release, quote usert
 }
 
 // laterVersions are those that can have a change: all but the first, unless it is a gap.
-func (p Publication) laterVersions() []artifact.Release {
-	if len(p.Versions) > 0 && p.Versions[0].Failure == "" {
-		return p.Versions[1:]
+func (r Report) laterVersions() []artifact.Release {
+	if len(r.Versions) > 0 && r.Versions[0].Failure == "" {
+		return r.Versions[1:]
 	}
-	return p.Versions
+	return r.Versions
 }
 
 const chainSummary = "Each version is compared with the one before it in paired rounds on one machine. " +
