@@ -35,6 +35,9 @@ func (v *validation) planVariants(ctx context.Context) {
 	if base, compared := v.planBase(ctx, head, overrides, tag); compared {
 		v.plan.Variants = []artifact.Variant{base, head}
 	}
+	headOnly, problems := v.flags.HeadOverrides()
+	v.report(problems...)
+	maps.Copy(head.Variables, headOnly)
 	for i, variant := range v.plan.Variants {
 		v.plan.Variants[i].Release = variant.Variables[v.flags.Release]
 		v.checkVariables(variant.Variables)

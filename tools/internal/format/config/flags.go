@@ -23,6 +23,7 @@ type Flags struct {
 	Component     string         `from:"CPERF_COMPONENT" placeholder:"NAME" help:"The component's name, if it is not the repository's."`
 	Set           []string       `sep:"none" placeholder:"K=V" help:"A variable for the Compose file and the scripts. Repeatable."`
 	BaseSet       []string       `sep:"none" placeholder:"K=V" help:"A variable for base alone, which makes the run a comparison. Repeatable."`
+	HeadSet       []string       `hidden:"" sep:"none" help:"A variable that base does not get, as version-matrix needs for one version's settings."`
 	Variables     string         `from:"CPERF_VARIABLES" placeholder:"LINES" help:"Like --set, with one NAME=value on each line."`
 	BaseVariables string         `from:"CPERF_BASE_VARIABLES" placeholder:"LINES" help:"Like --base-set, with one NAME=value on each line."`
 	Secret        []string       `from:"CPERF_SECRETS" placeholder:"NAME" help:"Variables to read from the environment, pass on and mask."`
@@ -54,6 +55,7 @@ func (f Flags) Args() []string {
 	add("component", f.Component)
 	add("set", f.Set...)
 	add("base-set", f.BaseSet...)
+	add("head-set", f.HeadSet...)
 	add("variables", f.Variables)
 	add("base-variables", f.BaseVariables)
 	add("secret", f.Secret...)
@@ -99,6 +101,11 @@ func (f Flags) HeadVariables() (map[string]string, cli.Problems) {
 // BaseOverrides returns those of --base-variables and --base-set, which wins.
 func (f Flags) BaseOverrides() (map[string]string, cli.Problems) {
 	return assignments("--base-variables", f.BaseVariables, "--base-set", f.BaseSet)
+}
+
+// HeadOverrides returns those of --head-set.
+func (f Flags) HeadOverrides() (map[string]string, cli.Problems) {
+	return assignments("", "", "--head-set", f.HeadSet)
 }
 
 func assignments(linesFlag, lines, listFlag string, list []string) (map[string]string, cli.Problems) {

@@ -66,7 +66,9 @@ func tagOf(image string) string {
 }
 
 func (b *composeBuild) isRelease(image string) bool {
-	return b.variant.Release != "" && strings.Contains(image[strings.LastIndex(image, ":")+1:], b.variant.Release)
+	// A release may be given as a tag, a digest or a whole image.
+	last := func(text string) string { return text[strings.LastIndex(text, ":")+1:] }
+	return b.variant.Release != "" && strings.Contains(last(image), last(b.variant.Release))
 }
 
 // chosenByVariable reports whether one of the variant's variables picks the
