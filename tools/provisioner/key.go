@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"golang.org/x/crypto/ssh"
 )
 
@@ -24,14 +26,14 @@ func writeKey(path string) (string, error) {
 	if err := errors.Join(signerErr, blockErr, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
 		return "", err
 	}
-	// A new file is 0600 from the start; an old one would keep its mode.
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	// Not renameio.WriteFile, which keeps an old file's mode.
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(pem.Encode(file, block), file.Close()); err != nil {
+	defer func() { _ = file.Cleanup() }()
+	if err := pem.Encode(file, block); err != nil {
 		return "", err
 	}
-	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey()))), os.Rename(file.Name(), path)
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey()))), file.CloseAtomicallyReplace()
 }

@@ -24,7 +24,7 @@ const (
 // explain sends a little more load once the rounds are over, to count the calls
 // between services and to take profiles. A failure of either costs only a note.
 func (p *pacedRounds) explain(ctx context.Context) {
-	if !p.concluding || p.test.Pacing.NoExplain || p.freedom == ownCount || len(p.loads) < len(p.sides()) || p.Plan.Target.Kind == artifact.TargetURL {
+	if !p.concluding || p.test.Pacing.NoExplain || p.loadMode == ownCount || len(p.loads) < len(p.sides()) || p.Plan.Target.Kind == artifact.TargetURL {
 		return
 	}
 	counting, profiling := hasPeers(p.head), p.record.Profiles == nil && (p.test.Pacing.Profile || p.status.Worrying && p.status.MoreCPU)

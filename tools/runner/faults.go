@@ -73,7 +73,7 @@ func (p *pacedRounds) latest(s *side) (progress summary.Progress) {
 	for _, feed := range slices.Backward(p.feeds[s]) {
 		next := feed.Progress()
 		progress.Own, progress.Extra, progress.Missing = progress.Own.Plus(next.Own), progress.Extra.Plus(next.Extra), progress.Missing+next.Missing
-		if p.freedom > ownCount || progress.Own.Iterations >= fewIterations {
+		if p.loadMode > ownCount || progress.Own.Iterations >= fewIterations {
 			break
 		}
 	}
@@ -82,14 +82,14 @@ func (p *pacedRounds) latest(s *side) (progress summary.Progress) {
 
 // tooFree reports whether both sides fail in the iterations that the script would not have run.
 func (p *pacedRounds) tooFree() bool {
-	if p.freedom == ownCount {
+	if p.loadMode == ownCount {
 		return false
 	}
 	// A script may abort the test when its data runs out. If it had another reason, it will again.
 	aborted := slices.ContainsFunc(p.loads, func(l *load) bool { return l.ended() && l.err == nil && l.users.census().extras })
 	return aborted || !slices.ContainsFunc(p.sides(), func(s *side) bool {
 		own, extra := p.latest(s).Own, p.latest(s).Extra
-		if p.freedom == moreUsers {
+		if p.loadMode == moreUsers {
 			own = summary.Outcomes{} // even its first iteration may have met another user's
 		}
 		faultShare := func(o summary.Outcomes) float64 { return float64(o.Faults) / float64(max(o.Requests, o.Iterations, 1)) }
@@ -131,7 +131,7 @@ func (p *pacedRounds) compareOutcomes(ctx context.Context) error {
 		return nil
 	case base.Requests == 0:
 		return scriptFailsOnBase("it made no request there", progress.Missing > 0)
-	case base.Requests < roundRequests && p.freedom > ownCount:
+	case base.Requests < roundRequests && p.loadMode > ownCount:
 		return nil
 	}
 	// A base that has just died fails every request too, and the recorder will say so.
@@ -216,7 +216,7 @@ func (p *pacedRounds) abandonStart(ctx context.Context, lastRound int) error {
 func (p *pacedRounds) endStalled(ctx context.Context) error {
 	p.pause()
 	p.mark(ctx, summary.None, p.loads...)
-	deadline := time.Now().Add(patience + patienceFactor*p.journey())
+	deadline := time.Now().Add(overdueAfter + overdueFactor*p.journey())
 	for time.Now().Before(deadline) && ctx.Err() == nil && slices.ContainsFunc(p.loads, func(l *load) bool {
 		return !l.ended() && len(l.users.census().running) > len(p.overdue(l, time.Now()))
 	}) {

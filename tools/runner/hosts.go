@@ -42,7 +42,7 @@ func (s *session) connect(ctx context.Context, f flags, lost context.CancelCause
 
 	defer s.Progress.Section("Connecting to the hosts")()
 	options := remote.Options{
-		Patience: f.HostsWait, Silence: hostSilence,
+		BootTimeout: f.HostsWait, Silence: hostSilence,
 		Waiting: func(reason error) { s.Progress.Statusf("waiting for %v", reason) },
 		Lost:    func(loss remote.LostError) { lost(loss) },
 	}

@@ -106,7 +106,7 @@ func (p *pacedRounds) journey() (length time.Duration) {
 
 // journeyLimit is how long an iteration is waited for: as long as the script as written could give it.
 func (p *pacedRounds) journeyLimit() time.Duration {
-	return min(max(p.test.MaxDuration, patienceFactor*p.test.ThinkTime, k6Timeout), longestJourney)
+	return min(max(p.test.MaxDuration, overdueFactor*p.test.ThinkTime, k6Timeout), longestJourney)
 }
 
 // allowForJourney stretches the budget where the last journey could not end within it, and says so.

@@ -27,8 +27,8 @@ const (
 // side runs through a start, and its load is cut into windows.
 type pacedRounds struct {
 	*comparison
-	freedom freedom
-	pace    *pace
+	loadMode loadMode
+	pace     *pace
 	// sameSeeds is true while both sides may be sent the very same requests.
 	sameSeeds atomic.Bool
 
@@ -70,7 +70,7 @@ type pacedRounds struct {
 	announced time.Duration
 }
 
-// runPaced measures with as much freedom as the script turns out to bear.
+// runPaced goes as far beyond the script's counts as the script turns out to bear.
 func (c *comparison) runPaced(ctx context.Context) error {
 	f := moreUsers
 	if c.test.Pacing.Reset == artifact.ResetRound {
@@ -99,8 +99,8 @@ func (c *comparison) runPaced(ctx context.Context) error {
 	}
 }
 
-func (c *comparison) newPacedRounds(f freedom) *pacedRounds {
-	p := &pacedRounds{comparison: c, freedom: f, feeds: map[*side][]*summary.Feed{}, efforts: map[*side]effort{}}
+func (c *comparison) newPacedRounds(f loadMode) *pacedRounds {
+	p := &pacedRounds{comparison: c, loadMode: f, feeds: map[*side][]*summary.Feed{}, efforts: map[*side]effort{}}
 	p.pace = newPace(holdScenarios(c.test, f), c.test.MaxRPS, c.test.ThinkTime)
 	p.journeys = make([]journey, len(p.pace.scenarios))
 	// Sides that share their state must not make up the same "unique" values. A

@@ -20,13 +20,13 @@ const (
 	sparseRate, raisedRate = 1, 2
 )
 
-// freedom is how far a comparison goes beyond a script's counts. It gives up a
+// loadMode is how far a comparison goes beyond a script's counts. It gives up a
 // step whenever the script turns out not to bear it.
-type freedom int
+type loadMode int
 
 const (
 	// ownCount runs no more iterations on a start than the script does.
-	ownCount freedom = iota
+	ownCount loadMode = iota
 	// loop repeats the iterations of a script that counts them.
 	loop
 	// moreUsers also adds users to a script that sets no load, or a sparse one.
@@ -49,7 +49,7 @@ type scenario struct {
 
 // holdScenarios turns a script's timeline into a mix. Each scenario keeps the part
 // of all iterations that it has over the whole script.
-func holdScenarios(test *artifact.PlanTest, f freedom) []scenario {
+func holdScenarios(test *artifact.PlanTest, f loadMode) []scenario {
 	measured := test.Measured()
 	first, span := timeline(measured)
 	steadiest := 0.0

@@ -54,7 +54,7 @@ var simulatedNames = func() (names []string) {
 	return names
 }()
 
-// simulatedRounds draws heavy-tailed noise (Student's t, 3 degrees of freedom) for
+// simulatedRounds draws heavy-tailed noise (Student's t, 3 degrees of loadMode) for
 // each window and for each instance. A window's noise follows on from the one before,
 // and the machine's speed drifts for both sides alike.
 type simulatedRounds struct {

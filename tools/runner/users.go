@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// An iteration is overdue after patience plus patienceFactor times the longest that has ended.
-	patience       = 5 * time.Second
-	patienceFactor = 3
+	// An iteration is overdue at overdueAfter plus overdueFactor times the longest that has ended.
+	overdueAfter  = 5 * time.Second
+	overdueFactor = 3
 	// k6Timeout is when k6 itself gives a request up, with a little to spare.
 	k6Timeout = 65 * time.Second
 	// manyOverdue on one side alone are no chance, even where the sides draw different journeys.
@@ -169,7 +169,7 @@ func (c census) total() (started int64) {
 func (c census) late(journeys []journey, now time.Time) []iteration {
 	return slices.DeleteFunc(slices.Clone(c.running), func(it iteration) bool {
 		longest := journeys[it.scenario].longest
-		return longest == 0 || now.Sub(it.began) < patience+patienceFactor*longest
+		return longest == 0 || now.Sub(it.began) < overdueAfter+overdueFactor*longest
 	})
 }
 
@@ -180,7 +180,7 @@ func (c census) overdue(other census, journeys []journey, now time.Time) (began 
 	late := c.late(journeys, now)
 	oneSided := len(late) >= manyOverdue && other.total() > 0 && len(other.late(journeys, now)) == 0
 	for _, it := range late {
-		if oneSided || it.twinEnded != nil && it.twinEnded.Load() || now.Sub(it.began) > k6Timeout+patienceFactor*journeys[it.scenario].longest {
+		if oneSided || it.twinEnded != nil && it.twinEnded.Load() || now.Sub(it.began) > k6Timeout+overdueFactor*journeys[it.scenario].longest {
 			began = append(began, it.began)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	"golang.org/x/sync/errgroup"
 
 	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
@@ -17,10 +19,10 @@ import (
 
 const (
 	maxLosses = 3
-	// patience bounds the wait for GitLab to allow a pipeline, or to queue a job.
-	patience  = 3 * time.Minute
-	firstPoll = 100 * time.Millisecond
-	lastPoll  = 10 * time.Second
+	// pollTimeout bounds the wait for GitLab to allow a pipeline, or to queue a job.
+	pollTimeout = 3 * time.Minute
+	firstPoll   = 100 * time.Millisecond
+	lastPoll    = 10 * time.Second
 )
 
 var errLostJob = errors.New("a job was started or ended, but not by this run")
@@ -198,16 +200,10 @@ func (s *seeding) complete(ctx context.Context, job *gitlab.Assignment) error {
 
 // poll calls try at growing intervals until it is done or fails.
 func poll(ctx context.Context, awaited string, try func() (done bool, err error)) error {
-	deadline := time.Now().Add(patience)
-	for pause := firstPoll; time.Now().Before(deadline); pause = min(2*pause, lastPoll) {
+	return retry.Policy{First: firstPoll, Longest: lastPoll, Within: pollTimeout}.Do(ctx, func() error {
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return fmt.Errorf("GitLab did not %s within %s; run the same command to go on", awaited, patience)
+		return retry.Again(fmt.Errorf("GitLab did not %s within %s; run the same command to go on", awaited, pollTimeout))
+	})
 }

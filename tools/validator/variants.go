@@ -87,7 +87,7 @@ func (v *validation) planBase(ctx context.Context, head artifact.Variant, overri
 		v.report(cli.Problem{Cause: "--base-ref cannot start another commit behind target.url", Remedy: "put a variable in the URL, and give base's value with --base-set"})
 	case ref != "":
 		var err error
-		if base.Ref, err = git.Fetch(ctx, v.plan.Root, ref); git.IsPassing(err) && tag == nil {
+		if base.Ref, err = git.Fetch(ctx, v.plan.Root, ref); git.IsTemporary(err) && tag == nil {
 			base.Ref = ref // that is no bad input: load-runner tries again, and says so if it fails
 		} else if err != nil {
 			v.report(cli.Problem{Cause: "--base-ref: " + err.Error(), Remedy: "give a branch, tag or commit of this repository"})

@@ -20,10 +20,10 @@ func (g *instance) central(ctx context.Context) (gitlab.Project, *Finding) {
 
 // variableRole checks that an author's trigger may forward its variables.
 func (g *instance) variableRole(ctx context.Context) Finding {
-	central, obstacle := g.central(ctx)
+	central, failure := g.central(ctx)
 	switch {
-	case obstacle != nil:
-		return *obstacle
+	case failure != nil:
+		return *failure
 	case central.VariableRole == "":
 		return found(Unknown, "%s does not show who may set pipeline variables", central.Path).fix(asMaintainer)
 	case central.VariableRole != "developer":
@@ -36,9 +36,9 @@ func (g *instance) variableRole(ctx context.Context) Finding {
 // branch checks that an author may run a pipeline on the central default branch.
 func (g *instance) branch(ctx context.Context) Finding {
 	const where = "in %s, under Settings > Repository > Protected branches, "
-	central, obstacle := g.central(ctx)
-	if obstacle != nil {
-		return *obstacle
+	central, failure := g.central(ctx)
+	if failure != nil {
+		return *failure
 	}
 	name := central.DefaultBranch
 	protection, err := g.client.Protection(ctx, central.ID, name)
@@ -64,15 +64,15 @@ func (g *instance) branch(ctx context.Context) Finding {
 
 // allowlist checks that the component's project admits the central jobs' token.
 func (g *instance) allowlist(ctx context.Context) Finding {
-	central, obstacle := g.central(ctx)
-	if obstacle != nil {
-		return *obstacle
+	central, failure := g.central(ctx)
+	if failure != nil {
+		return *failure
 	} else if g.flags.Project == "" {
 		return found(Unknown, "the list is the component's project's, and none is named").fix("give --project GROUP/NAME")
 	}
-	project, obstacle := g.project(ctx, g.flags.Project)
-	if obstacle != nil {
-		return *obstacle
+	project, failure := g.project(ctx, g.flags.Project)
+	if failure != nil {
+		return *failure
 	}
 	admitted, err := g.client.AdmitsJobToken(ctx, project.ID, central)
 	if err != nil {

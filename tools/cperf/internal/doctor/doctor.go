@@ -11,8 +11,8 @@ import (
 	"gitlab.com/cperf/cperf/tools/entry"
 )
 
-// patience bounds one check, so that a host that never answers does not hide the rest.
-const patience = 30 * time.Second
+// checkTimeout bounds one check, so that a host that never answers does not hide the rest.
+const checkTimeout = 30 * time.Second
 
 // Flags says what to check.
 type Flags struct {
@@ -73,7 +73,7 @@ func Examine(ctx context.Context, p entry.Process, f Flags) iter.Seq[Finding] {
 		checks = append(checks, storeChecks(p, f)...)
 		checks = append(checks, check{"variable role", instance.variableRole}, check{"branch", instance.branch}, check{"allowlist", instance.allowlist})
 		for _, c := range checks {
-			bounded, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+			bounded, cancel := context.WithTimeoutCause(ctx, checkTimeout, fmt.Errorf("no answer within %s", checkTimeout))
 			finding := c.run(bounded)
 			cancel()
 			if finding.Check = c.name; ctx.Err() != nil || !yield(finding) {

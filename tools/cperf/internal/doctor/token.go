@@ -78,9 +78,9 @@ func (g *instance) role(ctx context.Context) Finding {
 	case g.flags.Project == "":
 		return found(Skipped, "no project is named").fix("give --project GROUP/NAME")
 	}
-	project, obstacle := g.project(ctx, g.flags.Project)
-	if obstacle != nil {
-		return *obstacle
+	project, failure := g.project(ctx, g.flags.Project)
+	if failure != nil {
+		return *failure
 	}
 	least, role, purpose := gitlab.ReporterLevel, "Reporter", "posting comments"
 	if g.flags.Central != "" {

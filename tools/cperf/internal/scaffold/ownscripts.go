@@ -54,12 +54,12 @@ func (d *Draft) useScripts(c *component) {
 	var used []string
 	for _, script := range d.scripts {
 		path := script[0].Path
-		obstacle, r := unusableImport(script), c.read(script)
-		if obstacle == "" {
-			obstacle = c.lead(r)
+		whyNot, r := unusableImport(script), c.read(script)
+		if whyNot == "" {
+			whyNot = c.lead(r)
 		}
-		if obstacle != "" {
-			d.guessf("%s is left out: %s. Once that is mended, add it under scripts in cperf.yml", path, obstacle)
+		if whyNot != "" {
+			d.guessf("%s is left out: %s. Once that is mended, add it under scripts in cperf.yml", path, whyNot)
 			continue
 		}
 		if at := slices.IndexFunc(r.fixed, func(a k6script.Address) bool { return !c.supportsAt(a.HostPort()) }); at >= 0 {

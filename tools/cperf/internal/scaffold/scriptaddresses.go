@@ -55,7 +55,7 @@ func (r reading) otherSystem() *k6script.Address {
 }
 
 // lead changes the settings so that a script loads the component, or says why none can.
-func (c *component) lead(r reading) (obstacle string) {
+func (c *component) lead(r reading) (whyNot string) {
 	path := c.basePath()
 	if r.base != nil {
 		path = strings.TrimRight(r.base.URL.EscapedPath(), "/")
@@ -70,10 +70,10 @@ func (c *component) lead(r reading) (obstacle string) {
 	case lost:
 		return "nothing in it shows which address it loads; have it read __ENV.BASE_URL"
 	}
-	if obstacle = c.point(r.settable); obstacle == "" && r.base != nil && c.URL == "" {
+	if whyNot = c.point(r.settable); whyNot == "" && r.base != nil && c.URL == "" {
 		c.Path, c.pathChosen = path, true
 	}
-	return obstacle
+	return whyNot
 }
 
 // canHavePath reports whether BASE_URL can end in a path. The first script that needs one decides.
@@ -89,7 +89,7 @@ func (c *component) basePath() string {
 }
 
 // point gives variables the component's address, each with the path of its default.
-func (c *component) point(addresses []k6script.Address) (obstacle string) {
+func (c *component) point(addresses []k6script.Address) (whyNot string) {
 	values := map[string]string{}
 	for _, a := range addresses {
 		origin, err := url.Parse(c.origin)

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/textfile"
+
 	"golang.org/x/text/unicode/norm"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
@@ -30,10 +30,7 @@ func cleanText(data []byte) (string, *cli.Problem) {
 	case bytes.IndexByte(data, 0) >= 0:
 		return "", problemf(0, "save the table as CSV in UTF-8 or UTF-16", "the file is not text")
 	}
-	if !utf8.Valid(data) {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data) // Excel's plain CSV; every byte has a meaning
-	}
-	text := strings.TrimRight(string(data), "\x1a")
+	text := strings.TrimRight(string(textfile.OrWindows1252(data)), "\x1a")
 	if strings.Contains(text, "\r") {
 		text = lineEndings.Replace(text)
 	}

@@ -44,7 +44,7 @@ func (s *Selection) Paths() []string { return slices.Sorted(maps.Keys(s.paths)) 
 
 // Add takes a file or a whole folder, and what its links lead to.
 func (s *Selection) Add(path string) error {
-	resolved, ok := s.reach(path)
+	resolved, ok := s.addPathTo(path)
 	if !ok || s.visited[resolved+"/"] {
 		return nil
 	}
@@ -52,8 +52,8 @@ func (s *Selection) Add(path string) error {
 	return s.walk(resolved, nil)
 }
 
-// reach takes every folder and link on the way to a path, and returns where that ends.
-func (s *Selection) reach(path string) (string, bool) {
+// addPathTo takes every folder and link on the way to a path, and returns where that ends.
+func (s *Selection) addPathTo(path string) (string, bool) {
 	rel, err := filepath.Rel(s.root, path)
 	if err != nil || !filepath.IsLocal(rel) {
 		return "", false
@@ -68,7 +68,7 @@ func (s *Selection) reach(path string) (string, bool) {
 		if target, err := os.Readlink(at); err == nil {
 			// take has followed this chain to its end, so it is no loop.
 			var ok bool
-			if at, ok = s.reach(filepath.Join(filepath.Dir(at), target)); !ok {
+			if at, ok = s.addPathTo(filepath.Join(filepath.Dir(at), target)); !ok {
 				return "", false
 			}
 		}
@@ -137,11 +137,11 @@ func (s *Selection) AddProject(ctx context.Context, source compose.Source) error
 }
 
 func (s *Selection) addContext(path string) error {
-	dir, ok := s.reach(path)
+	dir, ok := s.addPathTo(path)
 	if !ok {
 		return nil
 	}
-	rules, ok := s.reach(filepath.Join(dir, ".dockerignore"))
+	rules, ok := s.addPathTo(filepath.Join(dir, ".dockerignore"))
 	if !ok {
 		return s.Add(dir)
 	}
@@ -168,7 +168,7 @@ var pathLiteral = regexp.MustCompile(`(?:\bopen\(\s*["'\x60]([^"'\x60\n$]*)|["'\
 // AddScript takes a k6 script with the modules and data that it names. Where a
 // path is computed, it takes the folder that the fixed beginning names.
 func (s *Selection) AddScript(path string) error {
-	resolved, ok := s.reach(path)
+	resolved, ok := s.addPathTo(path)
 	if !ok || s.visited[resolved] || !k6script.HasExtension(path) {
 		return nil
 	}

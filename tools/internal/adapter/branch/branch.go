@@ -13,8 +13,8 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
 )
 
-// patience keeps a GitLab that is down from holding up the job.
-const patience = 15 * time.Second
+// lookupTimeout keeps a GitLab that is down from holding up the job.
+const lookupTimeout = 15 * time.Second
 
 // Review says where a branch is headed.
 type Review struct {
@@ -77,7 +77,7 @@ func ask(ctx context.Context, getenv func(string) string, name string) (own []gi
 	if err != nil {
 		return nil, fmt.Errorf("CI_PROJECT_ID: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	proposals, err := client.OpenProposals(ctx, project, name)
 	for _, proposal := range proposals {

@@ -22,6 +22,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	"github.com/moby/moby/client"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
@@ -95,14 +97,21 @@ func ConnectThrough(ctx context.Context, getenv func(string) string, tunnel Tunn
 		delete(e.Variables, name)
 	}
 	// While a machine boots, systemd holds the socket open for an engine that is not yet there.
-	deadline := time.Now().Add(serviceWait)
-	for err := e.dial(ctx, endpoint); err != nil; err = e.dial(ctx, endpoint) {
-		if ctx.Err() != nil || e.Lost() || time.Now().After(deadline) {
-			return nil, fmt.Errorf("reach its Docker engine: %w", err)
-		}
-		time.Sleep(500 * time.Millisecond)
+	if err := e.awaitDial(ctx, endpoint); err != nil {
+		return nil, fmt.Errorf("reach its Docker engine: %w", err)
 	}
 	return e, nil
+}
+
+// awaitDial is dial for an engine that may still be starting.
+func (e *Engine) awaitDial(ctx context.Context, endpoint *url.URL) error {
+	return retry.Policy{First: 100 * time.Millisecond, Longest: 500 * time.Millisecond, Within: serviceWait}.Do(ctx, func() error {
+		err := e.dial(ctx, endpoint)
+		if err != nil && !e.Lost() {
+			return retry.Again(err)
+		}
+		return err
+	})
 }
 
 // Connect finds the engine as the docker command would.
@@ -117,16 +126,13 @@ func Connect(ctx context.Context, getenv func(string) string) (*Engine, error) {
 	}
 	maps.Copy(e.Variables, proxy.Variables(getenv, endpoint.Hostname()))
 
-	deadline := time.Now()
+	dial := e.dial
 	if endpoint.Scheme == "tcp" && getenv("GITLAB_CI") != "" {
-		deadline = deadline.Add(serviceWait)
+		dial = e.awaitDial
 	}
-	for err = e.dial(ctx, endpoint); err != nil; err = e.dial(ctx, endpoint) {
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			return nil, fmt.Errorf("reach the Docker engine at %s: %w; start Docker or set DOCKER_HOST"+
-				" (a docker:dind service needs a privileged runner that shares /certs/client)", host, err)
-		}
-		time.Sleep(500 * time.Millisecond)
+	if err := dial(ctx, endpoint); err != nil {
+		return nil, fmt.Errorf("reach the Docker engine at %s: %w; start Docker or set DOCKER_HOST"+
+			" (a docker:dind service needs a privileged runner that shares /certs/client)", host, err)
 	}
 	if err := e.locate(ctx, endpoint); err != nil {
 		return nil, errors.Join(err, e.Close())

@@ -5,7 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
@@ -46,11 +47,13 @@ var buildStep = regexp.MustCompile(`---> Running in ([0-9a-f]{12})\b`)
 func (e *Engine) RemoveBuildSteps(ctx context.Context, log []byte) error {
 	for _, step := range buildStep.FindAllSubmatch(log, -1) {
 		id, options := string(step[1]), client.ContainerRemoveOptions{Force: true, RemoveVolumes: true}
-		_, err := e.api.ContainerRemove(ctx, id, options)
-		// A conflict is the engine's own removal, under way.
-		for ; errdefs.IsConflict(err); _, err = e.api.ContainerRemove(ctx, id, options) {
-			time.Sleep(removePause)
-		}
+		err := retry.Policy{First: removePause, Longest: removePause}.Do(ctx, func() error {
+			_, err := e.api.ContainerRemove(ctx, id, options)
+			if errdefs.IsConflict(err) {
+				return retry.Again(err) // the engine's own removal is under way
+			}
+			return err
+		})
 		if err != nil && !errdefs.IsNotFound(err) {
 			return fmt.Errorf("remove the build's container %s: %w", id, plain(err))
 		}

@@ -29,7 +29,7 @@ func (e *Engine) Machine(ctx context.Context) (hardware artifact.Hardware, canPi
 // one's. It is 0 if the difference is too small to tell from the time that asking takes.
 func (e *Engine) ClockOffset(ctx context.Context) (time.Duration, error) {
 	const readings = 3
-	var offset, doubt time.Duration
+	var offset, uncertainty time.Duration
 	for i := range readings {
 		asked := time.Now()
 		result, err := e.api.Info(ctx, client.InfoOptions{})
@@ -41,11 +41,11 @@ func (e *Engine) ClockOffset(ctx context.Context) (time.Duration, error) {
 		if err != nil {
 			return 0, fmt.Errorf("read the clock of the Docker engine: %w", err)
 		}
-		if i == 0 || half < doubt {
-			offset, doubt = there.Sub(asked.Add(half)), half
+		if i == 0 || half < uncertainty {
+			offset, uncertainty = there.Sub(asked.Add(half)), half
 		}
 	}
-	if offset.Abs() <= doubt {
+	if offset.Abs() <= uncertainty {
 		return 0, nil
 	}
 	return offset, nil

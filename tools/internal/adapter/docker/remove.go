@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
 )
@@ -20,24 +22,22 @@ const (
 // label and not through Compose, so it works after Compose has hung or was
 // killed half-way, and it repeats until the engine lists nothing more.
 func (e *Engine) Remove(ctx context.Context, owner string) error {
-	var err error
-	for range removeAttempts {
+	err := retry.Policy{First: removePause, Longest: removePause, Tries: removeAttempts}.Do(ctx, func() error {
 		if loss := e.loss(); loss != nil {
-			err = loss
-			break
+			return loss
 		}
-		var found int
-		if found, err = e.sweep(ctx, owner); found == 0 && err == nil {
-			return nil
+		switch found, err := e.sweep(ctx, owner); {
+		case err != nil:
+			return retry.Again(err)
+		case found > 0:
+			return retry.After(0, errors.New("the engine still lists some"))
 		}
-		if ctx.Err() != nil {
-			break
-		}
-		if err != nil {
-			time.Sleep(removePause)
-		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("remove what carries the Docker label %s=%s: %w", OwnerLabel, owner, err)
 	}
-	return fmt.Errorf("remove what carries the Docker label %s=%s: %w", OwnerLabel, owner, errors.Join(err, ctx.Err()))
+	return nil
 }
 
 func (e *Engine) sweep(ctx context.Context, owner string) (found int, err error) {

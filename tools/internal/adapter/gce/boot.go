@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -28,32 +29,32 @@ type Machine struct {
 // AwaitBoot returns when a VM runs and has published a host key.
 func (c *Client) AwaitBoot(ctx context.Context, r Resource) (Machine, error) {
 	keys := keyWatch{client: c, vm: r}
-	for pause := polling(); ; {
+	var machine Machine
+	err := polling.Do(ctx, func() error {
 		vm, err := c.running(ctx, r)
 		if vm != nil {
 			if found := keys.look(ctx); len(found) > 0 {
 				nic := vm.GetNetworkInterfaces()[0]
-				machine := Machine{InternalIP: nic.GetNetworkIP(), CPUPlatform: vm.GetCpuPlatform(), HostKeys: found}
+				machine = Machine{InternalIP: nic.GetNetworkIP(), CPUPlatform: vm.GetCpuPlatform(), HostKeys: found}
 				for _, access := range nic.GetAccessConfigs() {
 					machine.ExternalIP = access.GetNatIP()
 				}
-				return machine, nil
+				return nil
 			}
 		}
-		if err == nil {
-			err = pause.wait(ctx)
-		}
-		if err != nil && ctx.Err() != nil {
-			return Machine{}, fmt.Errorf("%s published no host key: %w%s", r, context.Cause(ctx), keys.explain())
-		} else if err != nil {
-			return Machine{}, fmt.Errorf("wait for %s: %w", r, err)
-		}
+		return cmp.Or(err, errNotYet)
+	})
+	if err != nil && ctx.Err() != nil {
+		return Machine{}, fmt.Errorf("%s published no host key: %w%s", r, context.Cause(ctx), keys.explain())
+	} else if err != nil {
+		return Machine{}, fmt.Errorf("wait for %s: %w", r, err)
 	}
+	return machine, nil
 }
 
 // running returns nil for a VM that is still on its way.
 func (c *Client) running(ctx context.Context, r Resource) (vm *computepb.Instance, err error) {
-	err = retry(ctx, transient, func(ctx context.Context) (err error) {
+	err = repeat(ctx, transient, func(ctx context.Context) (err error) {
 		vm, err = c.instances.Get(ctx, &computepb.GetInstanceRequest{Project: c.project, Zone: r.Zone, Instance: r.Name}, once)
 		return err
 	})

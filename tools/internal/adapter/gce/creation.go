@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
+
+	"github.com/googleapis/gax-go/v2"
 
 	compute "cloud.google.com/go/compute/apiv1"
 	"github.com/google/uuid"
@@ -56,7 +59,7 @@ func (c *Creation) request(ctx context.Context) error {
 	worthIt := func(err error) bool {
 		return transient(err) && !errors.Is(err, ErrQuota) && !errors.Is(err, ErrExhausted)
 	}
-	return retry(ctx, worthIt, func(ctx context.Context) error {
+	return repeat(ctx, worthIt, func(ctx context.Context) error {
 		op, err := c.insert(ctx, &c.requestID)
 		switch err = plain(err); {
 		case err == nil:
@@ -80,10 +83,13 @@ func (c *Creation) request(ctx context.Context) error {
 	})
 }
 
+// pendingPause is the time between two looks for a resource that is still being created.
+const pendingPause = 200 * time.Millisecond
+
 // Undo deletes the resource, even if Do said that it failed. Not finding it
 // counts only once nothing is under way that could still bring it about.
 func (c *Creation) Undo(ctx context.Context) error {
-	for pause := polling(); c.requested; {
+	for c.requested {
 		pending := c.op != nil && !c.op.Done()
 		existed, err := c.client.remove(ctx, c.Resource)
 		switch {
@@ -104,7 +110,7 @@ func (c *Creation) Undo(ctx context.Context) error {
 		case !pending:
 			c.requested = false
 		default:
-			if err = pause.wait(ctx); err == nil {
+			if err = gax.Sleep(ctx, pendingPause); err == nil {
 				err = refresh(ctx, c.op)
 			}
 			if err != nil {

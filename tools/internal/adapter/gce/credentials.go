@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/externalaccount"
@@ -47,15 +49,16 @@ func (c Credentials) authorize(ctx context.Context, web *http.Client) error {
 		return err
 	}
 	// The library's errors do not tell a refusal from an outage, so each gets a few tries.
-	pause := backoff{next: 200 * time.Millisecond, limit: time.Second}
-	for try := 1; ; try++ {
-		if _, err = found.Token(ctx); err == nil {
-			return httptransport.AddAuthorizationMiddleware(web, found)
+	err = retry.Policy{First: 200 * time.Millisecond, Longest: time.Second, Tries: 3}.Do(ctx, func() error {
+		if _, err := found.Token(ctx); err != nil {
+			return retry.Again(err)
 		}
-		if try == 3 || pause.wait(ctx) != nil {
-			return fmt.Errorf("sign in to Google Cloud: %w; see Credentials in docs/cloud.md", err)
-		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("sign in to Google Cloud: %w; see Credentials in docs/cloud.md", err)
 	}
+	return httptransport.AddAuthorizationMiddleware(web, found)
 }
 
 func (c Credentials) find(web *http.Client) (*auth.Credentials, error) {

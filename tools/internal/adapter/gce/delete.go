@@ -17,32 +17,33 @@ func (c *Client) Delete(ctx context.Context, r Resource) error {
 }
 
 func (c *Client) remove(ctx context.Context, r Resource) (existed bool, err error) {
-	pause := polling()
-	for failures := 0; failures < 3; {
+	failures := 0
+	_ = polling.Do(ctx, func() error { // err says more than why the polling ended
 		var op *compute.Operation
 		if op, err = c.requestDeletion(ctx, r); err == nil {
 			err = await(ctx, op)
 		}
 		if err == nil || (hasStatus(err, http.StatusNotFound) && (op == nil || op.Done())) {
-			return op != nil, nil
+			existed, err = op != nil, nil
+			return nil
 		}
 		// Not ready means that it is being created, or deleted by somebody else.
 		if !hasReason(err, "resourceNotReady") {
-			if op == nil {
-				break
+			if failures++; op == nil || failures == 3 {
+				return err
 			}
-			failures++
 		}
-		if pause.wait(ctx) != nil {
-			break
-		}
+		return errNotYet
+	})
+	if err != nil {
+		return false, fmt.Errorf("delete %s: %w", r, err)
 	}
-	return false, fmt.Errorf("delete %s: %w", r, err)
+	return existed, nil
 }
 
 func (c *Client) requestDeletion(ctx context.Context, r Resource) (op *compute.Operation, err error) {
 	id := uuid.NewString()
-	err = retry(ctx, transient, func(ctx context.Context) (err error) {
+	err = repeat(ctx, transient, func(ctx context.Context) (err error) {
 		if r.Zone == "" {
 			op, err = c.firewalls.Delete(ctx, &computepb.DeleteFirewallRequest{Project: c.project, Firewall: r.Name, RequestId: &id})
 		} else {

@@ -18,7 +18,7 @@ func (c *Client) List(ctx context.Context) ([]Owned, error) {
 	var all []Owned
 	list := func(what string, read func(context.Context) ([]Owned, error)) error {
 		var found []Owned
-		err := retry(ctx, transient, func(ctx context.Context) (err error) {
+		err := repeat(ctx, transient, func(ctx context.Context) (err error) {
 			found, err = read(ctx)
 			return err
 		})

@@ -2,48 +2,37 @@ package gce
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
 
 	compute "cloud.google.com/go/compute/apiv1"
 	"github.com/googleapis/gax-go/v2"
 )
 
-const (
-	callTimeout = 30 * time.Second
-	// With the pauses in retry, this many tries outlast an outage of 11 s.
-	maxTries = 9
-)
+const callTimeout = 30 * time.Second
 
 // once turns off the SDK's own retries, which cover only reads and go on for ten minutes.
 var once = gax.WithRetry(func() gax.Retryer { return nil })
 
-// backoff is a series of pauses that double up to a limit.
-type backoff struct{ next, limit time.Duration }
+var (
+	// retries outlast an outage of 11 s.
+	retries = retry.Policy{First: 50 * time.Millisecond, Longest: 5 * time.Second, Tries: 9}
+	// polling notices a change within half a second. The SDK's Wait may take a minute.
+	polling   = retry.Policy{First: 20 * time.Millisecond, Longest: 500 * time.Millisecond}
+	errNotYet = retry.Again(errors.New("not done yet"))
+)
 
-// polling notices a change within half a second. The SDK's Wait may take a minute.
-func polling() backoff { return backoff{next: 20 * time.Millisecond, limit: 500 * time.Millisecond} }
-
-func (b *backoff) wait(ctx context.Context) error {
-	pause := b.next
-	b.next = min(2*b.next, b.limit)
-	if gax.Sleep(ctx, pause) != nil {
-		return context.Cause(ctx)
-	}
-	return nil
-}
-
-// retry repeats one API call while its error is worth another try.
-func retry(ctx context.Context, worthIt func(error) bool, call func(context.Context) error) error {
-	pause := backoff{next: 50 * time.Millisecond, limit: 5 * time.Second}
-	for try := 1; ; try++ {
+// repeat makes one API call, again while its error is worth another try.
+func repeat(ctx context.Context, worthIt func(error) bool, call func(context.Context) error) error {
+	return retries.Do(ctx, func() error {
 		err := attempt(ctx, call)
-		if err == nil || try == maxTries || !worthIt(err) {
-			return err
+		if err != nil && worthIt(err) {
+			return retry.Again(err)
 		}
-		if err := pause.wait(ctx); err != nil {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 func attempt(ctx context.Context, call func(context.Context) error) error {
@@ -54,7 +43,7 @@ func attempt(ctx context.Context, call func(context.Context) error) error {
 
 // refresh reads an operation's state. Its error is that of the poll, never the operation's.
 func refresh(ctx context.Context, op *compute.Operation) error {
-	return retry(ctx, transient, func(ctx context.Context) error {
+	return repeat(ctx, transient, func(ctx context.Context) error {
 		if err := op.Poll(ctx, once); !op.Done() {
 			return err
 		}
@@ -64,13 +53,15 @@ func refresh(ctx context.Context, op *compute.Operation) error {
 
 // await returns an operation's outcome.
 func await(ctx context.Context, op *compute.Operation) error {
-	for pause := polling(); !op.Done(); {
-		if err := pause.wait(ctx); err != nil {
-			return err
+	return polling.Do(ctx, func() error {
+		if !op.Done() {
+			if err := refresh(ctx, op); err != nil {
+				return err
+			}
 		}
-		if err := refresh(ctx, op); err != nil {
-			return err
+		if !op.Done() {
+			return errNotYet
 		}
-	}
-	return outcome(op.Proto())
+		return outcome(op.Proto())
+	})
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
 )
 
 const (
@@ -24,8 +24,8 @@ const (
 // inHistory matches the refs that a server cannot be asked for by name.
 var inHistory = regexp.MustCompile(`[~^]|^[0-9a-f]{7,39}$`)
 
-// passingFault matches what git, curl and ssh say of a server or a network that may recover.
-var passingFault = regexp.MustCompile(`(?i)(error:|HTTP|status|code) (5\d\d|408|429)|could not resolve|temporar|timed out|too slow|` +
+// temporaryFault matches what git, curl and ssh say of a server or a network that may recover.
+var temporaryFault = regexp.MustCompile(`(?i)(error:|HTTP|status|code) (5\d\d|408|429)|could not resolve|temporar|timed out|too slow|` +
 	`connection (refused|reset|closed)|(failed|couldn't|could not) (to )?connect|unreachable|empty reply|early EOF|unexpected disconnect|hung up|` +
 	`RPC failed|recv failure|transfer closed|handshake|non-properly terminated|unable to handle this request|shallow(\.lock| file has changed)`)
 
@@ -56,7 +56,7 @@ func Fetch(ctx context.Context, dir, ref string) (sha string, err error) {
 	if err = fetch(ctx, dir, strings.TrimPrefix(ref, "origin/"), depth...); err == nil {
 		return resolve(ctx, dir, "FETCH_HEAD")
 	}
-	if depth != nil && inHistory.MatchString(ref) && !IsPassing(err) {
+	if depth != nil && inHistory.MatchString(ref) && !IsTemporary(err) {
 		if sha, found := searchHistory(ctx, dir, ref); found {
 			return sha, nil
 		}
@@ -97,7 +97,7 @@ func shallow(ctx context.Context, dir string) bool {
 }
 
 func fetch(ctx context.Context, dir, ref string, options ...string) error {
-	return retry(ctx, fetchCall(dir, ref, options...))
+	return runWithRetries(ctx, fetchCall(dir, ref, options...))
 }
 
 func fetchCall(dir, ref string, options ...string) call {
@@ -109,19 +109,17 @@ func fetchCall(dir, ref string, options ...string) call {
 	return call{dir: dir, timeout: fetchTimeout, args: slices.Concat(command, options, []string{"--", "origin", ref})}
 }
 
-// retry repeats a call to a server while its fault may pass.
-func retry(ctx context.Context, c call) error {
-	pauses, tries := &backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Minute}, 0
-	_, err := backoff.Retry(ctx, func() (string, error) {
-		tries++
-		out, err := c.run(ctx)
-		if err != nil && !IsPassing(err) {
-			return "", backoff.Permanent(err)
+// runWithRetries repeats a call to a server while its fault may pass.
+func runWithRetries(ctx context.Context, c call) error {
+	err := retry.Policy{First: firstPause, Longest: time.Minute, Tries: fetchTries, Within: fetchTimeout}.Do(ctx, func() error {
+		_, err := c.run(ctx)
+		if IsTemporary(err) {
+			return retry.Again(err)
 		}
-		return out, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(fetchTries), backoff.WithMaxElapsedTime(fetchTimeout))
-	if IsPassing(err) {
-		return fmt.Errorf("%w (tried %d times); run again once the git server answers", err, tries)
+		return err
+	})
+	if IsTemporary(err) {
+		return fmt.Errorf("%w; run again once the git server answers", err)
 	}
 	return err
 }
@@ -129,8 +127,8 @@ func retry(ctx context.Context, c call) error {
 // refusal matches a server's final word, which git may follow with a broken connection.
 var refusal = regexp.MustCompile(`(error:|HTTP) 40[134]|not our ref|unadvertised object|couldn't find remote ref|Permission denied|certificate`)
 
-// IsPassing reports whether a fetch failed for a fault of the server or the network that may pass.
-func IsPassing(err error) bool {
+// IsTemporary reports whether a fetch failed for a fault of the server or the network that may pass.
+func IsTemporary(err error) bool {
 	failed, ok := errors.AsType[failure](err)
-	return ok && passingFault.MatchString(failed.stderr) && !refusal.MatchString(failed.stderr)
+	return ok && temporaryFault.MatchString(failed.stderr) && !refusal.MatchString(failed.stderr)
 }

@@ -49,7 +49,7 @@ func (e export) writeSubmodules(ctx context.Context) error {
 		switch {
 		case e.isCheckedOut(path):
 			module.repository = module.workTree
-			if _, err = Fetch(ctx, module.repository, commit); err != nil && !IsPassing(err) {
+			if _, err = Fetch(ctx, module.repository, commit); err != nil && !IsTemporary(err) {
 				// Head may have pointed it at another repository.
 				module.repository, err = e.fetchSubmodule(ctx, path, commit)
 			}
@@ -99,7 +99,7 @@ func (e export) fetchSubmodule(ctx context.Context, path, commit string) (reposi
 	// The address is a file's word, so it gets only the protocols that git submodule allows.
 	download := fetchCall(repository, commit, "--depth=1")
 	download.env = []string{"GIT_PROTOCOL_FROM_USER=0"}
-	if err := retry(ctx, download); err != nil {
+	if err := runWithRetries(ctx, download); err != nil {
 		return "", fmt.Errorf("fetch %s from %s: %w", commit, credentials.ReplaceAllString(address, "://"), err)
 	}
 	return repository, nil

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
 	"gitlab.com/cperf/cperf/tools/internal/format/k6script"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
@@ -86,16 +88,16 @@ func (k *Key) unlockFile(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	plain, err := os.CreateTemp(filepath.Dir(path), ".unlocking-")
+	// The mode is kept, since a container's user may have to read the file.
+	plain, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(info.Mode().Perm()))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(plain.Name())
-	// The mode is kept, since a container's user may have to read the file.
-	if err := errors.Join(k.smudge(ctx, locked, plain), plain.Chmod(info.Mode().Perm()), plain.Close()); err != nil {
+	defer func() { _ = plain.Cleanup() }()
+	if err := k.smudge(ctx, locked, plain); err != nil {
 		return err
 	}
-	return os.Rename(plain.Name(), path)
+	return plain.CloseAtomicallyReplace()
 }
 
 func (k *Key) mask(root string, names []string, scripts string) (warnings []string) {

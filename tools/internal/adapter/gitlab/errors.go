@@ -22,7 +22,7 @@ type Error struct {
 	Status int
 
 	action, cause, remedy string
-	passing               bool
+	retryable             bool
 	retryAfter            string
 }
 
@@ -74,9 +74,9 @@ func refusal(response *http.Response, err error) *Error {
 	case status == http.StatusNotFound:
 		failure.remedy = "check the API URL and the ids, and that the user of " + TokenVariable + " is a member of the project"
 	case status == http.StatusTooManyRequests:
-		failure.passing, failure.remedy = true, "retry the job once the rate limit has passed"
+		failure.retryable, failure.remedy = true, "retry the job once the rate limit has passed"
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		failure.passing, failure.remedy = true, "retry the job once GitLab is well"
+		failure.retryable, failure.remedy = true, "retry the job once GitLab is well"
 	case status == http.StatusMethodNotAllowed:
 		failure.remedy = "if the project was moved or renamed, name it by its numeric id"
 	case status < http.StatusBadRequest:
@@ -102,9 +102,9 @@ func noReply(err error) *Error {
 	case notJSON, otherJSON:
 		return &Error{cause: "the reply is not from GitLab's API", remedy: urlRemedy}
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Error{cause: "no reply in time: " + err.Error(), remedy: "check that GitLab can be reached from here", passing: true}
+		return &Error{cause: "no reply in time: " + err.Error(), remedy: "check that GitLab can be reached from here", retryable: true}
 	case errors.Is(err, errRedirect):
 		return &Error{cause: err.Error(), remedy: urlRemedy}
 	}
-	return &Error{cause: err.Error(), remedy: "check that GitLab can be reached from here", passing: true}
+	return &Error{cause: err.Error(), remedy: "check that GitLab can be reached from here", retryable: true}
 }

@@ -4,22 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"math"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	api "github.com/xanzy/go-gitlab"
 )
 
-const (
-	maxAttempts = 6
-	firstWait   = 250 * time.Millisecond
-	// GitLab's rate limits count by the minute, so a longer wait buys nothing.
-	maxWait  = time.Minute
-	pageSize = 100
-)
+const pageSize = 100
+
+// GitLab's rate limits count by the minute, so a longer wait buys nothing.
+var retries = retry.Policy{First: 250 * time.Millisecond, Longest: time.Minute, Tries: 6}
 
 // request is one call of go-gitlab, which must be given the option.
 type request[T any] func(api.RequestOptionFunc) (T, *api.Response, error)
@@ -94,37 +93,28 @@ func nextPage(response *api.Response) int {
 	return page
 }
 
-// Retry calls attempt again while it ends in a passing fault: a 429, a 5xx or a
+// Retry calls attempt again while it ends in a temporary fault: a 429, a 5xx or a
 // lost reply. It waits as long as Retry-After asks, up to a minute. An attempt
 // that writes must first read whether the write is still needed.
 func Retry(ctx context.Context, attempt func() error) error {
-	for number := 1; ; number++ {
+	var waitingAfter error
+	err := retries.Do(ctx, func() error {
 		err := attempt()
 		fault, ok := errors.AsType[*Error](err)
-		if !ok || !fault.passing {
+		if waitingAfter = nil; !ok || !fault.retryable {
 			return err
 		}
-		if number == maxAttempts {
-			fault.passing = false // so that nested calls do not multiply the attempts
-			return fmt.Errorf("%w (tried %d times)", err, maxAttempts)
+		waitingAfter, fault.retryable = err, false // so that nested calls do not multiply the attempts
+		if seconds, failed := strconv.ParseUint(fault.retryAfter, 10, 64); failed == nil {
+			return retry.After(time.Duration(min(seconds, math.MaxInt32))*time.Second, err)
 		}
-		select {
-		case <-time.After(wait(number, fault.retryAfter, time.Now())):
-		case <-ctx.Done():
-			return fmt.Errorf("%w (not tried again: %w)", err, stopCause(ctx))
+		if date, failed := http.ParseTime(fault.retryAfter); failed == nil {
+			return retry.After(time.Until(date), err)
 		}
+		return retry.Again(err)
+	})
+	if waitingAfter != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w (not tried again: %w)", waitingAfter, stopCause(ctx))
 	}
-}
-
-// wait returns the pause after an attempt, given the reply's Retry-After header.
-func wait(attempt int, retryAfter string, now time.Time) time.Duration {
-	if seconds, err := strconv.ParseUint(retryAfter, 10, 64); err == nil {
-		return time.Duration(min(seconds, uint64(maxWait/time.Second))) * time.Second
-	}
-	if date, err := http.ParseTime(retryAfter); err == nil {
-		return min(max(date.Sub(now), 0), maxWait)
-	}
-	// The random part keeps jobs that failed together from coming back together.
-	pause := firstWait << (attempt - 1)
-	return pause + rand.N(pause/4)
+	return err
 }

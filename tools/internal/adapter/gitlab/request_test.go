@@ -2,26 +2,32 @@ package gitlab
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
 func TestRetryAfterIsHonouredUpToACap(t *testing.T) {
-	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	// synctest's clock starts at the first midnight of 2000.
 	for header, want := range map[string]time.Duration{
 		"0":                             0,
 		"17":                            17 * time.Second,
 		"9999999999999":                 time.Minute,
-		"Thu, 01 Jan 2026 12:00:30 GMT": 30 * time.Second,
-		"Thu, 01 Jan 2026 11:00:00 GMT": 0,
-		"Fri, 02 Jan 2026 12:00:00 GMT": time.Minute,
+		"Sat, 01 Jan 2000 00:00:30 GMT": 30 * time.Second,
+		"Fri, 31 Dec 1999 23:00:00 GMT": 0,
+		"Sun, 02 Jan 2000 00:00:00 GMT": time.Minute,
+		"":                              retries.First,
+		"-1":                            retries.First,
+		"soon":                          retries.First,
 	} {
-		if got := wait(1, header, now); got != want {
-			t.Errorf("Retry-After %q: wait %v, want %v", header, got, want)
-		}
-	}
-	for _, header := range []string{"", "-1", "soon"} {
-		if got := wait(3, header, now); got < time.Second || got > 1250*time.Millisecond {
-			t.Errorf("Retry-After %q: the third wait is %v, want 1 to 1.25 s", header, got)
-		}
+		synctest.Test(t, func(t *testing.T) {
+			began, replies := time.Now(), []error{&Error{retryable: true, retryAfter: header}, nil}
+			err := Retry(t.Context(), func() (err error) {
+				err, replies = replies[0], replies[1:]
+				return err
+			})
+			if got := time.Since(began); err != nil || (got-want).Abs() > retries.First/10 {
+				t.Errorf("Retry-After %q: %v after a wait of %v, want %v", header, err, got, want)
+			}
+		})
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	influxdb2 "github.com/influxdata/influxdb-client-go/v2"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
@@ -84,7 +86,7 @@ func (c *Client) URL() string { return c.url }
 
 // retry repeats a call while its failure may pass. Every call here is idempotent.
 func (c *Client) retry(ctx context.Context, call func() error) error {
-	for attempt := 1; ; attempt++ {
+	return retry.Policy{First: c.pause, Longest: longestPause, Tries: attempts}.Do(ctx, func() error {
 		err := call()
 		failure, ok := errors.AsType[*Error](err)
 		switch {
@@ -92,15 +94,13 @@ func (c *Client) retry(ctx context.Context, call func() error) error {
 			return context.Cause(ctx)
 		case !ok:
 			return err
-		case !failure.Is(ErrUnavailable) || attempt == attempts:
+		case !failure.Is(ErrUnavailable):
 			return failure
+		case failure.retryAfter > 0:
+			return retry.After(failure.retryAfter, failure)
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(min(max(c.pause<<(attempt-1), failure.retryAfter), longestPause)):
-		}
-	}
+		return retry.Again(failure)
+	})
 }
 
 // call makes a request for which the library has no method. read may be nil.

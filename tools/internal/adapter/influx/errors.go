@@ -43,8 +43,8 @@ var noBucket = regexp.MustCompile(`(?i)\b(database|retention policy|bucket( ".*"
 func (e *Error) Is(kind error) bool {
 	refused := e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
 	missing := !refused && e.Status != http.StatusBadRequest && noBucket.MatchString(e.Message)
-	passing := e.Status == 0 || e.Status == http.StatusRequestTimeout || e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError
-	return map[error]bool{ErrRefused: refused, ErrNoBucket: missing, ErrUnavailable: passing && !missing}[kind]
+	retryable := e.Status == 0 || e.Status == http.StatusRequestTimeout || e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError
+	return map[error]bool{ErrRefused: refused, ErrNoBucket: missing, ErrUnavailable: retryable && !missing}[kind]
 }
 
 func (e *Error) Error() string {

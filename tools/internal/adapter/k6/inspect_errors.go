@@ -47,7 +47,7 @@ var (
 	missingModule = regexp.MustCompile(`moduleSpecifier "(.*?)" couldn't be (found|recognised|retrieved)`)
 	unknownModule = regexp.MustCompile(`unknown (?:module|dependency) ?: (\S+)`)
 	notANumber    = regexp.MustCompile(`strconv\.Parse(?:Int|Float): parsing (".*"): invalid syntax`)
-	// The parts of a message that are likely to be words of the script, most telling first.
+	// The parts of a message that are likely to be words of the script, most distinctive first.
 	scriptWords = []*regexp.Regexp{
 		regexp.MustCompile(`"([^"]+)"`), regexp.MustCompile(`'([^']+)'`), regexp.MustCompile("`([^`]+)`"),
 		regexp.MustCompile(`(?:scenario|metric|field Options\.) ?([\w.-]+)`),

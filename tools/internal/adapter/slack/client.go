@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	api "github.com/slack-go/slack"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
@@ -19,10 +21,7 @@ import (
 // TokenVariable names the variable that holds a Slack app's token.
 const TokenVariable = "CPERF_SLACK_TOKEN"
 
-const (
-	maxReads  = 6
-	firstWait = 250 * time.Millisecond
-)
+var readRetries = retry.Policy{First: 250 * time.Millisecond, Longest: maxWait, Tries: 6}
 
 // Client reads one workspace through the Web API, and writes nothing. It is not
 // safe for concurrent use.
@@ -59,32 +58,25 @@ func Connect(ctx context.Context, apiURL, token string) (*Client, error) {
 // read sends a request, again after a rate limit, a 5xx or a lost reply. The
 // action completes the sentence "could not ...".
 func (c *Client) read(ctx context.Context, action string, send func() error) error {
-	for attempt := 1; ; attempt++ {
+	return readRetries.Do(ctx, func() error {
 		err := send()
 		if err == nil {
 			return nil
 		}
 		failure := diagnose(err)
 		failure.action, failure.cause = action, fmt.Sprintf("%.300s", strings.ReplaceAll(failure.cause, c.token, "[masked]"))
-		pause := firstWait << (attempt - 1)
-		if limit, ok := errors.AsType[*api.RateLimitedError](err); ok {
-			pause = min(limit.RetryAfter, maxWait)
-		}
-		switch {
+		switch limit, limited := errors.AsType[*api.RateLimitedError](err); {
 		case ctx.Err() != nil:
 			return fmt.Errorf("%s: %w", action, context.Cause(ctx))
 		case failure.setting:
 			return cli.BadInputf("%w", failure)
-		case !failure.passing:
+		case !failure.retryable:
 			return failure
-		case attempt == maxReads:
-			return fmt.Errorf("%w (tried %d times)", failure, maxReads)
+		case limited:
+			return retry.After(limit.RetryAfter, failure)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-	}
+		return retry.Again(failure)
+	})
 }
 
 const (
@@ -112,8 +104,8 @@ type failure struct {
 	action, cause, remedy string
 	// code is Slack's name for its refusal.
 	code string
-	// A passing failure is worth another attempt; one of a setting is bad input.
-	passing, setting bool
+	// A failure of a setting is bad input.
+	retryable, setting bool
 }
 
 func (f *failure) Error() string {
@@ -142,7 +134,7 @@ func diagnose(err error) *failure {
 	case answered && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests:
 		return &failure{cause: fmt.Sprintf("the server answered %d %s", status.Code, http.StatusText(status.Code)), remedy: urlRemedy}
 	}
-	return &failure{cause: err.Error(), remedy: laterRemedy, passing: true}
+	return &failure{cause: err.Error(), remedy: laterRemedy, retryable: true}
 }
 
 func refused(refusal api.SlackErrorResponse) *failure {
@@ -156,7 +148,7 @@ func refused(refusal api.SlackErrorResponse) *failure {
 		}
 		f.remedy, f.setting = fmt.Sprintf("give the app %.100s under OAuth & Permissions, and reinstall it in the workspace", needed), true
 	case "ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout":
-		f.remedy, f.passing = laterRemedy, true
+		f.remedy, f.retryable = laterRemedy, true
 	}
 	if f.remedy == "" {
 		f.remedy = "look that word up in the reference of Slack's Web API"

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	api "github.com/slack-go/slack"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
@@ -62,24 +64,20 @@ func newHTTPClient() *http.Client {
 // limit, the one failure which shows that the message was not posted.
 func (w *Webhook) Post(ctx context.Context, text string) error {
 	message := &api.WebhookMessage{Text: text, UnfurlLinks: new(false), UnfurlMedia: new(false)}
-	for attempt := 1; ; attempt++ {
+	err := retry.Policy{Longest: maxWait, Tries: maxAttempts}.Do(ctx, func() error {
 		err := api.PostWebhookCustomHTTPContext(ctx, w.address, w.client, message)
-		if err == nil {
-			return nil
+		if limit, ok := errors.AsType[*api.RateLimitedError](err); ok {
+			return retry.After(limit.RetryAfter, err)
 		}
-		limit, limited := errors.AsType[*api.RateLimitedError](err)
-		if limited && attempt < maxAttempts {
-			select {
-			case <-time.After(min(limit.RetryAfter, maxWait)):
-				continue
-			case <-ctx.Done():
-			}
-		}
-		if ctx.Err() != nil {
-			return fmt.Errorf("post to Slack: %w", context.Cause(ctx))
-		}
-		return errors.New("could not post to Slack: " + explain(err))
+		return err
+	})
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("post to Slack: %w", context.Cause(ctx))
 	}
+	return errors.New("could not post to Slack: " + explain(err))
 }
 
 // explain uses none of the error's own text, which holds the address.

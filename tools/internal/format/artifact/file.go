@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
+
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/bounded"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/textfile"
@@ -54,7 +56,7 @@ type kind struct {
 	key string
 }
 
-// markers lists the kinds' keys, most telling first: several kinds have "tests".
+// markers lists the kinds' keys, most distinctive first: several kinds have "tests".
 var markers = []string{"runner_tag", "target", "load_hosts", "plan", "versions", "verdict", "runs", "measured", "tests"}
 
 func (*Plan) kind() kind    { return kind{PlanFile, "validator", "target"} }
@@ -99,15 +101,15 @@ func WriteFile(path string, content func(io.Writer) error) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o644))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(content(file), file.Chmod(0o644), file.Close()); err != nil {
+	defer func() { _ = file.Cleanup() }()
+	if err := content(file); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return file.CloseAtomicallyReplace()
 }
 
 // Read fills a record from a file. Every error is bad input.

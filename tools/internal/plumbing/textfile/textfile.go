@@ -1,13 +1,14 @@
 // Package textfile reads users' text files however an editor or a shell saved
-// them: UTF-8 with or without a byte-order mark, or UTF-16 in either byte order.
+// them: UTF-8 with or without a byte-order mark, or UTF-16 with one.
 package textfile
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -30,26 +31,18 @@ func Read(path string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// Decode returns the same text as UTF-8 without a byte-order mark. UTF-8 input
-// passes through untouched, so it costs nothing on a large stream.
+// Decode returns the text as UTF-8 without a byte-order mark.
 func Decode(r io.Reader) io.Reader {
-	buffered := bufio.NewReader(r)
-	start, _ := buffered.Peek(4) // a read error comes back on the next read
-	var order unicode.Endianness
-	switch {
-	case bytes.HasPrefix(start, []byte("\xef\xbb\xbf")):
-		_, _ = buffered.Discard(3) // just peeked
-		return buffered
-	case len(start) < 2:
-		return buffered
-	case start[0] == 0xff && start[1] == 0xfe, start[0] != 0 && start[1] == 0:
-		order = unicode.LittleEndian
-	case start[0] == 0xfe && start[1] == 0xff, start[0] == 0 && start[1] != 0:
-		order = unicode.BigEndian
-	default:
-		return buffered
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// OrWindows1252 takes text that is not UTF-8 for Windows-1252, in which Excel
+// and older Windows editors save.
+func OrWindows1252(text []byte) []byte {
+	if !utf8.Valid(text) {
+		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte has a meaning
 	}
-	return transform.NewReader(buffered, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
+	return text
 }
 
 func withoutPath(err error) error {

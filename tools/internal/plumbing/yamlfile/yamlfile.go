@@ -8,9 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"gopkg.in/yaml.v3"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
@@ -34,10 +32,7 @@ func Read(path string) ([]byte, error) {
 // Windows-1252, since the parser refuses a stray byte even in a comment.
 func Text(path string) ([]byte, error) {
 	content, err := textfile.Read(path, maxBytes)
-	if err != nil || utf8.Valid(content) {
-		return content, err
-	}
-	return charmap.Windows1252.NewDecoder().Bytes(content)
+	return textfile.OrWindows1252(content), err
 }
 
 var (

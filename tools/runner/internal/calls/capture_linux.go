@@ -26,8 +26,8 @@ func openCapture() (*capture, error) {
 			c.local[prefix.Addr()] = true
 		}
 	}
-	const blocks, patience = 32, 20 * time.Millisecond
-	c.ring, err = afpacket.NewTPacket(afpacket.OptNumBlocks(blocks), afpacket.OptBlockTimeout(2*patience), afpacket.OptPollTimeout(patience))
+	const blocks, pollTimeout = 32, 20 * time.Millisecond
+	c.ring, err = afpacket.NewTPacket(afpacket.OptNumBlocks(blocks), afpacket.OptBlockTimeout(2*pollTimeout), afpacket.OptPollTimeout(pollTimeout))
 	return c, err
 }
 

@@ -18,6 +18,8 @@ import (
 	"strings"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	"golang.org/x/crypto/ssh"
 )
 
@@ -30,8 +32,8 @@ const (
 
 // Options says how to connect.
 type Options struct {
-	// Patience is how long a machine may take to boot.
-	Patience time.Duration
+	// BootTimeout is how long a machine may take to boot.
+	BootTimeout time.Duration
 	// Silence is how long a connected machine may leave a keep-alive unanswered.
 	Silence time.Duration
 	// Waiting is told why each attempt failed.
@@ -49,26 +51,29 @@ func (untrusted) Error() string { return "the host key is not a pinned one" }
 // the machine boots: a login from before the account joined the docker group would
 // never get through. A host key that is not pinned is bad input.
 func (e *Entry) Connect(ctx context.Context, options Options) (*Host, error) {
-	waiting, cancel := context.WithTimeout(ctx, options.Patience)
+	waiting, cancel := context.WithTimeout(ctx, options.BootTimeout)
 	defer cancel()
+	var client *ssh.Client
 	var reason error
-	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
-		client, err := e.attempt(waiting)
-		if err == nil {
-			return newHost(e, client, options)
+	err := retry.Policy{First: firstPause, Longest: longestPause, Growth: 1.5}.Do(waiting, func() (err error) {
+		if client, err = e.attempt(waiting); err == nil {
+			return nil
 		} else if key, ok := errors.AsType[untrusted](err); ok {
-			return nil, e.distrust(key.offered)
+			return e.distrust(key.offered)
 		}
 		if reason == nil || waiting.Err() == nil {
 			reason = err
 		}
 		options.Waiting(fmt.Errorf("%s: %w", e, reason))
-		select {
-		case <-time.After(pause):
-		case <-waiting.Done():
-			return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%s is not ready after %s: %w", e, options.Patience, reason))
-		}
+		return retry.Again(err)
+	})
+	switch {
+	case err == nil:
+		return newHost(e, client, options)
+	case waiting.Err() == nil:
+		return nil, err
 	}
+	return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%s is not ready after %s: %w", e, options.BootTimeout, reason))
 }
 
 func (e *Entry) attempt(ctx context.Context) (*ssh.Client, error) {

@@ -23,7 +23,7 @@ func machine(t *testing.T) artifact.Host {
 }
 
 func patient() Options {
-	return Options{Patience: time.Minute, Silence: time.Minute, Waiting: func(error) {}, Lost: func(LostError) {}}
+	return Options{BootTimeout: time.Minute, Silence: time.Minute, Waiting: func(error) {}, Lost: func(LostError) {}}
 }
 
 func connect(t *testing.T, host artifact.Host, options Options) (*Host, error) {
@@ -131,7 +131,7 @@ func TestARefusedLoginIsRetriedUntilTheDeadline(t *testing.T) {
 	t.Parallel()
 	host, options := machine(t), patient()
 	host.KeyFile, _ = testenv.SSHKey(t)
-	options.Patience = 8 * time.Second
+	options.BootTimeout = 8 * time.Second
 	attempts := 0
 	options.Waiting = func(error) { attempts++ }
 	_, err := connect(t, host, options)

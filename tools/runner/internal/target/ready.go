@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/retry"
+
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
@@ -33,7 +35,7 @@ func readyContext(ctx context.Context, ready artifact.Ready) (context.Context, c
 // readyContext runs out, the error is a notYet that gives the last reason.
 func await(ctx context.Context, ready artifact.Ready, check func(context.Context) error) error {
 	reason := errors.New("it did not answer")
-	for pause := firstPause; ; pause = min(pause*5/4, longestPause) {
+	err := retry.Policy{First: firstPause, Longest: longestPause, Growth: 1.25}.Do(ctx, func() error {
 		err := check(ctx)
 		waiting, ok := errors.AsType[notYet](err)
 		switch {
@@ -42,15 +44,12 @@ func await(ctx context.Context, ready artifact.Ready, check func(context.Context
 		case ctx.Err() == nil:
 			reason = waiting
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			if cause := context.Cause(ctx); !errors.Is(cause, errTimeUp) {
-				return cause
-			}
-			return notYet{fmt.Errorf("not ready after %s (ready.timeout in cperf.yml): %w", ready.Timeout, reason)}
-		}
+		return retry.Again(err)
+	})
+	if errors.Is(err, errTimeUp) {
+		return notYet{fmt.Errorf("not ready after %s (ready.timeout in cperf.yml): %w", ready.Timeout, reason)}
 	}
+	return err
 }
 
 // probe asks the component once. An open port proves nothing, because Docker
