@@ -51,6 +51,12 @@ func testFields(test *artifact.Test) fields {
 		"success_rate": test.SuccessRate, "measured_s": test.MeasuredS, "dropped_iterations": number(test.DroppedIterations),
 		artifact.MetricCPU: test.CPUMsPerRequest, artifact.MetricTotalCPU: test.TotalCPUMsPerRequest, artifact.MetricMemory: test.MemoryPeakBytes,
 	}
+	figures := test.Figures()
+	for _, name := range test.Policy.Margins.SwitchedOn() {
+		if value, ok := figures[name]; ok {
+			values[name] = value
+		}
+	}
 	if checks := test.Checks; checks != nil {
 		values["checks_passed"], values["checks_failed"] = float64(checks.Passes), float64(checks.Fails)
 	}

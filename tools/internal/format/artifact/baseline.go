@@ -136,7 +136,10 @@ func (test *Test) Figures() Figures {
 			figures[custom.Name] = *level
 		}
 	}
-	maps.DeleteFunc(figures, func(_ string, value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) })
+	maps.DeleteFunc(figures, func(name string, value float64) bool {
+		def, _ := metric.Find(name)
+		return math.IsNaN(value) || math.IsInf(value, 0) || test.Requests != nil && *test.Requests < def.TailRequests
+	})
 	return figures
 }
 

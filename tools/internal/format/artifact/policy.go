@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
@@ -58,13 +59,15 @@ const (
 // Policy is how one test is judged. The zero value means every default.
 type Policy struct {
 	Limits  Limits  `json:"limits,omitzero"`
-	Margins Margins `json:"margins,omitzero"`
+	Margins Margins `json:"margins,omitempty"`
 	// Metrics lists the custom k6 metrics to compare.
 	Metrics []CustomMetric `json:"metrics,omitempty"`
 }
 
 // GatesCalls reports whether the calls between services can fail the gate.
-func (p Policy) GatesCalls() bool { return len(p.Limits.CallsPerRequest) > 0 || p.Margins.CallsPct > 0 }
+func (p Policy) GatesCalls() bool {
+	return len(p.Limits.CallsPerRequest) > 0 || p.Margins[MarginCalls] > 0
+}
 
 // Limits are the absolute bounds from cperf.yml.
 type Limits struct {
@@ -80,38 +83,36 @@ type Limits struct {
 	MemoryGrowthBytes *float64 `json:"memory_growth_bytes_per_request,omitempty"`
 }
 
-// Margins are the smallest changes that matter. 0 means the default.
-type Margins struct {
-	CPUPct        float64 `json:"cpu_pct,omitempty"`
-	MedianPct     float64 `json:"median_pct,omitempty"`
-	P90Pct        float64 `json:"p90_pct,omitempty"`
-	ThroughputPct float64 `json:"throughput_pct,omitempty"`
-	MemoryPct     float64 `json:"memory_pct,omitempty"`
-	ErrorPoints   float64 `json:"error_points,omitempty"`
-	// These have no default. With one, a notice of that size fails the gate.
-	CallsPct        float64 `json:"calls_pct,omitempty"`
-	ResponseSizePct float64 `json:"response_size_pct,omitempty"`
-	StartupPct      float64 `json:"startup_pct,omitempty"`
+// Margins are the smallest changes that matter, under the keys of MarginField. An
+// absent one is the metric's default.
+type Margins map[string]float64
+
+// The margins of notices. They have no default; with one, a notice of that size fails the gate.
+const (
+	MarginCalls        = "calls_pct"
+	MarginResponseSize = "response_size_pct"
+	MarginStartup      = "startup_pct"
+)
+
+// MarginField returns the key of a metric's margin in Margins, such as "cpu_pct" or "error_points".
+func MarginField(def metric.Def) string {
+	if def.Unit == metric.Percent {
+		return strings.TrimSuffix(def.MarginKey, "s") + "_points"
+	}
+	return def.MarginKey + "_pct"
 }
 
-// Of returns the margin in force for a metric.
-func (m Margins) Of(def metric.Def) float64 {
-	var set float64
-	switch def.MarginKey {
-	case "cpu":
-		set = m.CPUPct
-	case "median":
-		set = m.MedianPct
-	case "p90":
-		set = m.P90Pct
-	case "throughput":
-		set = m.ThroughputPct
-	case "memory":
-		set = m.MemoryPct
-	case "errors":
-		set = m.ErrorPoints
+// Of returns the margin in force for a metric. It is 0 for one that is off.
+func (m Margins) Of(def metric.Def) float64 { return cmp.Or(m[MarginField(def)], def.Margin) }
+
+// SwitchedOn names the optional metrics that have a margin.
+func (m Margins) SwitchedOn() (names []string) {
+	for _, def := range metric.All {
+		if def.Optional() && m.Of(def) > 0 {
+			names = append(names, def.Name)
+		}
 	}
-	return cmp.Or(set, def.Margin)
+	return names
 }
 
 // CustomMetric is a k6 metric or sub-metric that a comparison judges.

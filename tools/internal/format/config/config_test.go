@@ -54,7 +54,7 @@ func TestATestInheritsWhatItDoesNotSet(t *testing.T) {
 	write := all
 	write.Pacing = artifact.Pacing{Reset: artifact.ResetRound, Budget: 90 * time.Second, Warmup: new(time.Duration), NoRestart: true, AsWritten: true}
 	write.Policy.Limits.SuccessRate = new(0.999)
-	write.Policy.Margins = artifact.Margins{CPUPct: 2, ErrorPoints: 0.1, P90Pct: 20}
+	write.Policy.Margins = artifact.Margins{"cpu_pct": 2, "error_points": 0.1, "p90_pct": 20}
 	write.Policy.Metrics = []artifact.CustomMetric{{Name: "queue_ms", Stat: "p(95)", HigherIsBetter: true, MarginPct: 7}}
 	target := artifact.Target{
 		Build:   []string{"go", "build", "-o", "${OUT:-app}"},

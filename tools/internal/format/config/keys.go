@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 )
 
 func (f *File) decode(root value) {
@@ -139,18 +140,26 @@ func (s *Settings) decodeLimits(limits value) {
 const mostCalls = 100000
 
 func (s *Settings) decodeMargins(margins value) {
-	m := &s.Policy.Margins
-	margins.fields(keys{
-		"cpu":           func(v value) { m.CPUPct = parsed(v, parseMargin) },
-		"median":        func(v value) { m.MedianPct = parsed(v, parseMargin) },
-		"p90":           func(v value) { m.P90Pct = parsed(v, parseMargin) },
-		"throughput":    func(v value) { m.ThroughputPct = parsed(v, parseMargin) },
-		"memory":        func(v value) { m.MemoryPct = parsed(v, parseMargin) },
-		"errors":        func(v value) { m.ErrorPoints = parsed(v, parsePoints) },
-		"calls":         func(v value) { m.CallsPct = parsed(v, parseMargin) },
-		"response_size": func(v value) { m.ResponseSizePct = parsed(v, parseMargin) },
-		"startup":       func(v value) { m.StartupPct = parsed(v, parseMargin) },
-	})
+	// A test's margins must not reach the ones that it inherits from.
+	inherited := s.Policy.Margins
+	s.Policy.Margins = artifact.Margins{}
+	maps.Copy(s.Policy.Margins, inherited)
+	into := func(field string, parse func(string) (float64, error)) func(value) {
+		return func(v value) { s.Policy.Margins[field] = parsed(v, parse) }
+	}
+	known := keys{
+		"calls":         into(artifact.MarginCalls, parseMargin),
+		"response_size": into(artifact.MarginResponseSize, parseMargin),
+		"startup":       into(artifact.MarginStartup, parseMargin),
+	}
+	for key, defs := range metric.ByMarginKey() {
+		parse := parseMargin
+		if defs[0].Unit == metric.Percent {
+			parse = parsePoints
+		}
+		known[key] = into(artifact.MarginField(defs[0]), parse)
+	}
+	margins.fields(known)
 }
 
 var metricName = regexp.MustCompile(`^[A-Za-z_]\w*(\{[^{}]+\})?$`)
@@ -164,11 +173,11 @@ func (s *Settings) decodeMetrics(metrics value) {
 		if i < 0 {
 			i, s.Policy.Metrics = len(s.Policy.Metrics), append(s.Policy.Metrics, artifact.CustomMetric{Name: entry.name})
 		}
-		metric := &s.Policy.Metrics[i]
+		custom := &s.Policy.Metrics[i]
 		entry.fields(keys{
-			"stat":   func(v value) { metric.Stat = parsed(v, parseStat) },
-			"better": func(v value) { metric.HigherIsBetter = v.oneOf("lower", "higher") == "higher" },
-			"margin": func(v value) { metric.MarginPct = parsed(v, parseMargin) },
+			"stat":   func(v value) { custom.Stat = parsed(v, parseStat) },
+			"better": func(v value) { custom.HigherIsBetter = v.oneOf("lower", "higher") == "higher" },
+			"margin": func(v value) { custom.MarginPct = parsed(v, parseMargin) },
 		})
 	}
 }

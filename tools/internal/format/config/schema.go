@@ -2,9 +2,12 @@ package config
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
+	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 )
 
 // rule is a JSON Schema, and rules are those of a mapping's keys.
@@ -82,9 +85,6 @@ func seedRule() rule {
 
 func settingsRules() rules {
 	const bytesPattern = `^` + positivePattern + ` *([kKmMgG]?[bB]|[kKmMgG][iI][bB]?)$`
-	margin := func(of string) rule {
-		return patternRule("The smallest change that matters in "+of, `^`+positivePattern+` *%$`)
-	}
 	share := func(description string) rule {
 		return described(description, rule{"type": []string{"string", "number"}, "minimum": 0, "maximum": 1, "pattern": `^(` + upTo100Pattern + ` *%|0*1(\.0*)?|0*\.\d+|0+)$`})
 	}
@@ -106,24 +106,42 @@ func settingsRules() rules {
 			"memory_growth":     patternRule("The most that memory may keep growing with each request, such as 1kB.", bytesPattern),
 			"calls_per_request": namedRule("The most calls that one endpoint may make to each service.", rule{"type": "integer", "minimum": 0, "maximum": mostCalls}),
 		}),
-		"margins": mappingRule("The smallest changes that matter.", rules{
-			"cpu":           margin("CPU per request. By default, 3%."),
-			"median":        margin("median latency. By default, 5%."),
-			"p90":           margin("p90 latency. By default, 10%."),
-			"throughput":    margin("requests a second. By default, 5%."),
-			"memory":        margin("peak memory. By default, 10%."),
-			"calls":         margin("calls for each request. Without it, more calls are only a notice."),
-			"response_size": margin("the size of responses. Without it, larger ones are only a notice."),
-			"startup":       margin("the time to start. Without it, a slower start is only a notice."),
-			"errors": patternRule("The smallest change that matters in the error rate. By default, 0.5 points.", `^`+upTo100Pattern+` *(%|points?|pp)$`).
-				with(rule{"not": rule{"pattern": zeroPattern}}),
-		}),
+		"margins": marginsRule(),
 		"metrics": namedRule("More k6 metrics or sub-metrics to compare.", mappingRule("", rules{
 			"stat":   patternRule("med, avg, min, max, count, rate, value, or a percentile such as p(95).", `^(med|avg|min|max|count|rate|value)$|`+percentile.String()),
 			"better": choiceRule("Which way is an improvement. By default, lower.", "lower", "higher"),
-			"margin": margin("this metric. By default, margins.median."),
+			"margin": marginRule("this metric. By default, margins.median."),
 		})).with(rule{"propertyNames": rule{"pattern": metricName.String()}}),
 	}
+}
+
+func marginRule(of string) rule {
+	return patternRule("The smallest change that matters in "+of, `^`+positivePattern+` *%$`)
+}
+
+func marginsRule() rule {
+	all := rules{
+		"calls":         marginRule("calls for each request. Without it, more calls are only a notice."),
+		"response_size": marginRule("the size of responses. Without it, larger ones are only a notice."),
+		"startup":       marginRule("the time to start. Without it, a slower start is only a notice."),
+	}
+	for key, defs := range metric.ByMarginKey() {
+		var labels []string
+		for _, def := range defs {
+			labels = append(labels, def.Label)
+		}
+		of, def := strings.Join(labels, " and "), defs[0]
+		unit, pattern := "%", rule{}
+		if def.Unit == metric.Percent {
+			unit, pattern = " points", rule{"pattern": `^` + upTo100Pattern + ` *(%|points?|pp)$`, "not": rule{"pattern": zeroPattern}}
+		}
+		unset := fmt.Sprintf("By default, %g%s.", def.Margin, unit)
+		if def.Optional() {
+			unset = "Without it, that is not judged."
+		}
+		all[key] = marginRule(of + ". " + unset).with(pattern)
+	}
+	return mappingRule("The smallest changes that matter.", all)
 }
 
 func (r rule) with(more rule) rule {

@@ -91,6 +91,9 @@ func measure(m rule, pairs []pair, paced bool) (change, bool) {
 	if !slices.ContainsFunc(pairs, func(p pair) bool { _, ok := p.head.Figures[m.Name]; return ok }) {
 		return change{}, false
 	}
+	if m.TailRequests > 0 {
+		pairs = joinForTail(m, pairs)
+	}
 	base, head, used := make([]float64, 0, len(pairs)), make([]float64, 0, len(pairs)), make([]pair, 0, len(pairs))
 	for _, p := range pairs {
 		b, inBase := p.base.Figures[m.Name]

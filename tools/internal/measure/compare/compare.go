@@ -10,6 +10,7 @@ package compare
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
@@ -66,8 +67,12 @@ func Judge(base, head *artifact.Test, gate artifact.Gate) Result {
 	if result.Verdict == artifact.Inconclusive && result.BoundPct == nil {
 		result.Advice = advise(slices.Concat(j.whole, only(j.requests, change.suspect)), j.pairs, head.Comparison)
 	}
-	for _, name := range j.missing {
-		result.Warnings = append(result.Warnings, name+" was not compared: no round measured it on both sides")
+	for _, r := range j.missing {
+		why := "no round measured it on both sides"
+		if r.TailRequests > 0 {
+			why = fmt.Sprintf("it takes at least %d successful requests a side; raise the request rate or the budget", r.TailRequests)
+		}
+		result.Warnings = append(result.Warnings, r.Name+" was not compared: "+why)
 	}
 	if result.Starts == 1 {
 		result.Warnings = append(result.Warnings, "every round loaded the same pair of instances, so variation between starts was assumed, not measured")
@@ -80,8 +85,8 @@ type judgement struct {
 	pairs []pair
 	// whole holds the changes of the test as a whole, and requests those of its request names.
 	whole, requests []change
-	// missing names the required metrics that were not measured.
-	missing []string
+	// missing holds the required metrics that were not measured.
+	missing []rule
 	// unlike is true when base failed so much that the sides' costs cannot be compared.
 	unlike bool
 }
@@ -101,7 +106,7 @@ func judgeRounds(base, head *artifact.Test, gate artifact.Gate) judgement {
 		if c, ok := measure(r, pairs, paced); ok {
 			j.whole = append(j.whole, c)
 		} else if r.required {
-			j.missing = append(j.missing, r.Name)
+			j.missing = append(j.missing, r)
 		}
 	}
 	j.requests = requestChanges(head, j.pairs, paced)

@@ -133,7 +133,7 @@ func TestWhatWasNotMeasuredIsNeverUnchanged(t *testing.T) {
 
 func TestThePolicyDecidesWhatIsJudgedAndByWhichMargin(t *testing.T) {
 	base, head := sides(artifact.MetricCPU, around(1, 1, 0.01), around(2, 1.1, 0.01))
-	head.Policy.Margins.CPUPct = 20
+	head.Policy.Margins = artifact.Margins{"cpu_pct": 20}
 	if got := compare.Judge(base, head, artifact.Gate{}); got.Verdict != artifact.Unchanged {
 		t.Errorf("with a wide margin: %s", got.Verdict)
 	}

@@ -27,9 +27,9 @@ func builtinRules(head *artifact.Test, pairs []pair) []rule {
 	rules := make([]rule, 0, len(metric.All))
 	conditions := metric.Conditions{FixedRate: head.FixedRate, SlowBody: bodyTakesTime(pairs)}
 	for _, def := range metric.All {
-		if def.Judged == nil || def.Judged(conditions) {
-			def.Margin = head.Policy.Margins.Of(def)
-			rules = append(rules, rule{Def: def})
+		r := rule{Def: def, required: def.Optional()}
+		if r.Margin = head.Policy.Margins.Of(def); r.Margin > 0 && (def.Judged == nil || def.Judged(conditions)) {
+			rules = append(rules, r)
 		}
 	}
 	return rules

@@ -63,3 +63,27 @@ func withoutBaseFailures(pairs []pair) []pair {
 		return p.base.Figures[metric.Errors]-p.head.Figures[metric.Errors] >= failingPoints
 	})
 }
+
+// joinForTail joins adjacent rounds until they hold enough requests for a
+// far percentile. In fewer requests than that, the percentile is about the slowest
+// one, so the joined figure is the largest of theirs (block maxima).
+func joinForTail(m rule, pairs []pair) (joined []pair) {
+	var open pair
+	for _, p := range pairs {
+		before, inBase := p.base.Figures[m.Name]
+		after, inHead := p.head.Figures[m.Name]
+		if !inBase || !inHead {
+			continue
+		}
+		if open.head == nil {
+			open = pair{&artifact.Round{Figures: artifact.Figures{}}, &artifact.Round{Figures: artifact.Figures{}}}
+		}
+		open.head.Start = p.head.Start
+		open.base.Requests, open.base.Figures[m.Name] = open.base.Requests+p.base.Requests, max(open.base.Figures[m.Name], before)
+		open.head.Requests, open.head.Figures[m.Name] = open.head.Requests+p.head.Requests, max(open.head.Figures[m.Name], after)
+		if min(open.base.Requests, open.head.Requests) >= m.TailRequests {
+			joined, open = append(joined, open), pair{}
+		}
+	}
+	return joined
+}

@@ -30,7 +30,9 @@ func applyBudgets(results *artifact.Results) {
 // gatedNotices returns the notices for which cperf.yml sets a margin or a limit, and which reach it.
 func gatedNotices(notices []artifact.Notice, policy artifact.Policy) (broken []artifact.BrokenLimit) {
 	margins := map[string]float64{
-		artifact.MetricCalls: policy.Margins.CallsPct, artifact.MetricResponseSize: policy.Margins.ResponseSizePct, artifact.MetricStartup: policy.Margins.StartupPct,
+		artifact.MetricCalls:        policy.Margins[artifact.MarginCalls],
+		artifact.MetricResponseSize: policy.Margins[artifact.MarginResponseSize],
+		artifact.MetricStartup:      policy.Margins[artifact.MarginStartup],
 	}
 	for _, n := range notices {
 		var limit *float64

@@ -29,7 +29,8 @@ type Def struct {
 	// MarginKey is the key under margins in cperf.yml that replaces Margin, the
 	// smallest change that matters. StartSpread is the standard deviation between two
 	// starts of the same code that is assumed until the rounds show otherwise.
-	// Both are in percent, or in points for a Percent.
+	// Both are in percent, or in points for a Percent. A metric without a Margin is
+	// not judged until cperf.yml sets one.
 	MarginKey           string
 	Margin, StartSpread float64
 	// RequestSpread is the standard deviation, in percent, that is assumed of the
@@ -48,6 +49,9 @@ type Def struct {
 	// Median marks a median latency. A test's is compared name by name, as the
 	// median of a mix jumps when it lies between two endpoints.
 	Median bool
+	// TailRequests is the fewest requests that show a far percentile. Shorter rounds
+	// are joined until they hold as many.
+	TailRequests int64
 	// Bounded marks a metric that must be bounded before a note is green.
 	Bounded bool
 	// Judged is nil for a metric that is judged wherever it was measured.
@@ -57,6 +61,9 @@ type Def struct {
 	// is nil for a log's metrics, which their steps compute.
 	Value func(Measured) *float64
 }
+
+// Optional reports whether the metric is off until cperf.yml sets its margin.
+func (d Def) Optional() bool { return d.MarginKey != "" && d.Margin == 0 }
 
 // Conditions is what decides whether a metric tells anything.
 type Conditions struct {
@@ -108,6 +115,18 @@ func Find(name string) (Def, bool) {
 		return All[i], true
 	}
 	return Def{}, false
+}
+
+// ByMarginKey groups the metrics by their key under margins in cperf.yml. Those that
+// share a key have the same default and are all in percent or all in points.
+func ByMarginKey() map[string][]Def {
+	groups := map[string][]Def{}
+	for _, def := range All {
+		if def.MarginKey != "" {
+			groups[def.MarginKey] = append(groups[def.MarginKey], def)
+		}
+	}
+	return groups
 }
 
 // Custom returns the definition of a k6 metric that cperf.yml names.

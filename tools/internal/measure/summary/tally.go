@@ -6,6 +6,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/adapter/k6/threshold"
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 )
 
 const (
@@ -34,8 +35,8 @@ func newTally(test *artifact.PlanTest, window artifact.Window, named bool) *tall
 	if named {
 		t.names = map[string]*traffic{}
 	}
-	for _, metric := range test.Policy.Metrics {
-		t.custom = append(t.custom, newSeries(test, metric.Name))
+	for _, custom := range test.Policy.Metrics {
+		t.custom = append(t.custom, newSeries(test, custom.Name))
 	}
 	return t
 }
@@ -99,22 +100,33 @@ func (t *tally) round(m *meter, judged map[string]string) artifact.Round {
 	measured.Burst.Avg = nil // it is judged name by name
 	round := artifact.Round{
 		Round: t.Round, Start: m.launch.Start, Time: began.UTC(), MeasuredS: seconds, Requests: requests,
-		Figures: measured.Figures(), Names: t.describeNames(judged), FailedChecks: t.failedChecks,
+		Figures: judgedFigures(measured, m.test), Names: t.describeNames(judged, m.test), FailedChecks: t.failedChecks,
 	}
 	if t.iterations > 0 {
 		round.ReceivedBytes = tidy(t.received / t.iterations)
 	}
-	for i, metric := range m.test.Policy.Metrics {
-		stat, named := threshold.ParseStat(metric.Stat)
+	for i, custom := range m.test.Policy.Metrics {
+		stat, named := threshold.ParseStat(custom.Stat)
 		if !named {
 			stat = t.custom[i].typicalStat()
 		}
-		put(round.Figures, metric.Name, t.custom[i].stat(stat, seconds))
+		put(round.Figures, custom.Name, t.custom[i].stat(stat, seconds))
 	}
 	return round
 }
 
-func (t *tally) describeNames(judged map[string]string) map[string]artifact.RoundName {
+// judgedFigures leaves out the metrics that are off, which rounds have no use for.
+func judgedFigures(measured metric.Measured, test *artifact.PlanTest) artifact.Figures {
+	figures := measured.Figures()
+	for _, def := range metric.All {
+		if test.Policy.Margins.Of(def) == 0 {
+			delete(figures, def.Name)
+		}
+	}
+	return figures
+}
+
+func (t *tally) describeNames(judged map[string]string, test *artifact.PlanTest) map[string]artifact.RoundName {
 	joined := map[string]*traffic{}
 	for _, name := range slices.Sorted(maps.Keys(t.names)) {
 		if as, kept := judged[name]; kept {
@@ -133,7 +145,7 @@ func (t *tally) describeNames(judged map[string]string) map[string]artifact.Roun
 		if traffic.good.duration.Count() < fewForPercentile {
 			measured.TTFB.P90, measured.Duration.P90 = nil, nil
 		}
-		names[name] = artifact.RoundName{Requests: traffic.requests, Figures: measured.Figures()}
+		names[name] = artifact.RoundName{Requests: traffic.requests, Figures: judgedFigures(measured, test)}
 	}
 	return names
 }

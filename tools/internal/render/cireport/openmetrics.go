@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -18,12 +19,18 @@ import (
 func OpenMetrics(component string, tests []*artifact.Test) string {
 	var out strings.Builder
 	figures := make([]artifact.Figures, len(tests))
+	names := slices.Clone(reportedFigures)
 	for i, test := range tests {
+		for _, name := range test.Policy.Margins.SwitchedOn() {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
 		if figures[i] = test.Figures(); test.SuccessRate != nil {
 			figures[i][successRate] = *test.SuccessRate
 		}
 	}
-	for _, name := range reportedFigures {
+	for _, name := range names {
 		for i, test := range tests {
 			if value, ok := figures[i][name]; ok {
 				writeSample(&out, name, component, test.Name, value)
