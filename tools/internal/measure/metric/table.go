@@ -77,6 +77,11 @@ var All = []Def{
 		Judged: withSlowBody, Value: func(m Measured) *float64 { return m.Duration.P90 },
 	},
 	{
+		Name: "duration_p99_ms", Label: "p99 latency", Unit: Milliseconds,
+		MarginKey: "p99", StartSpread: 6, RequestSpread: 300, Weight: 4, RequestWeight: 1, TailRequests: 100,
+		Value: func(m Measured) *float64 { return m.Duration.P99 },
+	},
+	{
 		Name: Burst, Label: "latency in bursts", Unit: Milliseconds,
 		MarginKey: "p90", Margin: p90Margin, StartSpread: 4, RequestSpread: 50, RequestWeight: 2, Robust: true,
 		Value: func(m Measured) *float64 { return m.Burst.Avg },
