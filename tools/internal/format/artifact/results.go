@@ -237,6 +237,9 @@ type Comparison struct {
 	WallS   float64  `json:"wall_s,omitempty"`
 	// ExplainS is the time that went into finding causes. It is no part of WallS.
 	ExplainS float64 `json:"explain_s,omitempty"`
+	// TrafficChangePct is how much more traffic head's period of a log had than base's.
+	// It is set where the periods are separate and the difference is proven.
+	TrafficChangePct float64 `json:"traffic_change_pct,omitempty"`
 	// Looks lists each time that the rounds were judged. The last gave the verdict.
 	Looks []Look `json:"looks,omitempty"`
 }

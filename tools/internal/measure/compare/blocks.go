@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -30,18 +31,13 @@ func judgeBlocks(base, head *artifact.Test, gate artifact.Gate) Result {
 	result := Result{Rounds: min(len(base.Rounds), len(head.Rounds))}
 	var changes []change
 	for _, custom := range head.Policy.Metrics {
-		def := metric.Custom(custom.Name, custom.HigherIsBetter)
-		def.Margin = cmp.Or(custom.MarginPct, def.Margin)
-		if custom.Name == metric.Success {
-			def.Unit = metric.Percent
-		}
-		m := rule{Def: def}
+		m := blockRule(custom)
 		before, after := blocksOf(base, m.Name), blocksOf(head, m.Name)
 		if len(before) == 0 || len(after) == 0 {
 			result.Warnings = append(result.Warnings, m.Name+" was not compared: only one side has it")
 			continue
 		}
-		c, caution := measureBlocks(m, before, after)
+		c, caution := measureBlocks(m, before, after, head)
 		c.alpha = alphaFor(head, gate) / float64(len(head.Policy.Metrics))
 		c.outcome = c.verdict()
 		changes = append(changes, c)
@@ -49,14 +45,57 @@ func judgeBlocks(base, head *artifact.Test, gate artifact.Gate) Result {
 			result.Cautions = append(result.Cautions, caution)
 		}
 	}
+	withholdGainsBesideFailures(changes)
 	result.Verdict, result.Findings = verdictOf(changes, len(changes) == len(head.Policy.Metrics)), findingsOf(head.Name, changes)
 	if result.Verdict == artifact.Inconclusive {
-		result.Advice = "Longer logs would sharpen this."
-		if result.Rounds < minBlocks {
+		switch {
+		case result.Rounds < minBlocks:
 			result.Advice = fmt.Sprintf("An interval takes %d blocks of time a side, and one side has %d: give longer logs.", minBlocks, result.Rounds)
+		case trafficSpread(head, slices.Contains(result.Cautions, unmatchedCaution)) > 0:
+			result.Advice = "The two periods' traffic cannot be compared: give the same hours of like days, or alternate."
+		default:
+			result.Advice = "Longer logs would sharpen this."
 		}
 	}
 	return result
+}
+
+func blockRule(custom artifact.CustomMetric) rule {
+	own, _ := metric.Find(custom.Name)
+	def := metric.Custom(custom.Name, custom.HigherIsBetter)
+	def.Unit, def.Margin = own.Unit, cmp.Or(custom.MarginPct, own.Margin, def.Margin)
+	return rule{Def: def}
+}
+
+// withholdGainsBesideFailures keeps work that was not done from passing for a saving.
+func withholdGainsBesideFailures(changes []change) {
+	if !slices.ContainsFunc(changes, func(c change) bool { return c.Name == metric.Errors && c.margins() >= 1 }) {
+		return
+	}
+	for i := range changes {
+		if changes[i].outcome == artifact.Improved {
+			changes[i].outcome = artifact.Inconclusive
+		}
+	}
+}
+
+const (
+	// otherHoursSpread is how far a live instance's costs are taken to differ between two times of day, as a log ratio.
+	otherHoursSpread = 0.5
+	// trafficElasticity is the standard deviation of the change in a cost, for each unit of change in the traffic.
+	trafficElasticity = 0.4
+	// leastShare is the lowest level, in percent, by which a share is taken to vary with the load.
+	leastShare = 10
+)
+
+// trafficSpread is the standard deviation that unlike traffic gives a ratio of two periods.
+// A test with a script sent its own load, whatever the hour.
+func trafficSpread(head *artifact.Test, otherHours bool) float64 {
+	spread := trafficElasticity * math.Abs(math.Log1p(max(head.Comparison.TrafficChangePct/100, -0.999)))
+	if otherHours && head.ScriptHash == "" {
+		return math.Hypot(spread, otherHoursSpread)
+	}
+	return spread
 }
 
 func blocksOf(test *artifact.Test, name string) []block {
@@ -71,7 +110,7 @@ func blocksOf(test *artifact.Test, name string) []block {
 	return blocks
 }
 
-func measureBlocks(m rule, base, head []block) (change, string) {
+func measureBlocks(m rule, base, head []block, test *artifact.Test) (change, string) {
 	c := change{rule: m, scale: scaleFor(m, valuesOf(base), valuesOf(head))}
 	c.base, _ = pooled(base)
 	var floor float64
@@ -87,6 +126,8 @@ func measureBlocks(m rule, base, head []block) (change, string) {
 	whole := 100.0
 	if c.scale.log {
 		whole = 1
+	} else if m.inPoints() {
+		whole = max(c.base, leastShare)
 	}
 	var caution string
 	if min(len(base), len(head)) < minBlocks {
@@ -94,8 +135,9 @@ func measureBlocks(m rule, base, head []block) (change, string) {
 	} else {
 		c.estimate, caution = estimateBlocks(base, head, whole)
 	}
-	// Blocks that all agree still leave the doubt of counting, and of rounding.
-	c.widenTo(max(floor, 1e-12))
+	spread := whole * trafficSpread(test, caution == unmatchedCaution)
+	// Blocks that all agree still leave the error of counting, and of rounding.
+	c.widenTo(max(floor, spread*spread, 1e-12))
 	return c, caution
 }
 

@@ -17,6 +17,14 @@ const (
 	DBTime  = "db_duration_s"
 	CPUTime = "cpu_s"
 	Success = "success_pct"
+
+	TimeMed = "duration_med_s"
+	TimeP99 = "duration_p99_s"
+
+	// The totals are a worker's, for each unit of traffic.
+	TotalTime    = "total_duration_s"
+	TotalDBTime  = "total_db_duration_s"
+	TotalCPUTime = "total_cpu_s"
 )
 
 // The default margins that several metrics share, in percent.
@@ -90,5 +98,10 @@ var All = []Def{
 	{Name: Time, Label: "time", Unit: Seconds, Amount: true},
 	{Name: DBTime, Label: "database time", Unit: Seconds, Amount: true},
 	{Name: CPUTime, Label: "CPU time", Unit: Seconds, Amount: true},
+	{Name: TimeMed, Label: "median time", Unit: Seconds},
+	{Name: TimeP99, Label: "p99 time", Unit: Seconds, Margin: 10},
+	{Name: TotalTime, Label: "total time", Unit: Seconds, Amount: true, Margin: 10},
+	{Name: TotalDBTime, Label: "total database time", Unit: Seconds, Amount: true, Margin: 10},
+	{Name: TotalCPUTime, Label: "total CPU time", Unit: Seconds, Amount: true, Margin: 10},
 	{Name: Success, Label: "success rate", Unit: Percent, HigherIsBetter: true},
 }
