@@ -3,7 +3,6 @@ package compare_test
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -130,28 +129,33 @@ func TestTooFewBlocksGiveNoInterval(t *testing.T) {
 	}
 }
 
-// Nothing in two such hours tells a steep cycle from a change, so that case is only cautioned against.
-func TestBlocksAtOtherTimesOfDayWithstandAMildCycle(t *testing.T) {
-	testenv.Slow(t, "it simulates many runs")
-	const seeds = 1000
+// Nothing in two such hours tells a steep cycle from a change.
+func TestLogsOfOtherTimesOfDayAreInconclusive(t *testing.T) {
+	t.Parallel()
+	const seeds = 500
 	shape := trialShape{blocks: 60, length: 5 * time.Minute, side: periods(12, 36)}
-	share := func(factor, swing float64, verdicts ...artifact.Outcome) (percent float64) {
+	share := func(factor, swing float64, script string, verdict artifact.Outcome) float64 {
+		var count float64
 		for seed := range uint64(seeds) {
 			base, head := shape.generate(seed, factor, swing)
+			head.ScriptHash = script
 			got := compare.Judge(base, head, artifact.Gate{})
 			if len(got.Cautions) != 1 || !strings.Contains(got.Cautions[0], "different times of day") {
 				t.Fatalf("seed %d: %q", seed, got.Cautions)
 			}
-			if slices.Contains(verdicts, got.Verdict) {
-				percent += 100.0 / seeds
+			if got.Verdict == verdict {
+				count++
 			}
 		}
-		return percent
+		return 100 * count / seeds
 	}
-	alarms, found := share(1, mild, artifact.Regressed, artifact.Improved), share(0.5, 0, artifact.Improved)
-	t.Logf("false alarms %.1f%% in a mild cycle and %.1f%% in a steep one; without a cycle, a halving is found %.1f%%",
-		alarms, share(1, steep, artifact.Regressed, artifact.Improved), found)
-	if alarms > 2 || found < 90 {
-		t.Error("want at most 2% of alarms in a mild cycle, and 90% of halvings found")
+	if open := share(1, steep, "", artifact.Inconclusive); open < 100 {
+		t.Errorf("in a steep cycle, only %.1f%% are inconclusive", open)
+	}
+	if found := share(20, steep, "", artifact.Regressed); found < 99 {
+		t.Errorf("twenty times the cost is found in %.1f%%", found)
+	}
+	if open, found := share(1, mild, "probe", artifact.Inconclusive), share(0.5, 0, "probe", artifact.Improved); open < 98 || found < 90 {
+		t.Errorf("of probes, %.1f%% are inconclusive in a mild cycle, and %.1f%% find a halving", open, found)
 	}
 }

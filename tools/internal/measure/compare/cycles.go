@@ -24,7 +24,7 @@ const (
 
 	oneDayCaution    = "the two sides are separate periods of about a day or less, so whatever else differed between those days counts as part of the change"
 	switchCaution    = "one side follows the other, so whatever else changed at the switch counts as part of the change"
-	unmatchedCaution = "the two sides cover different times of day, so a daily cycle in the load may pass for a change; compare the same hours, or alternate"
+	unmatchedCaution = "the two sides cover different times of day, so only a very large change can be told from the daily cycle in the load; compare the same hours, or alternate"
 )
 
 // estimateBlocks takes the daily cycle out of a difference in the best way that

@@ -42,6 +42,8 @@ func acrossTheSwitch(base, head []block, whole float64) (estimate, bool) {
 		return estimate{}, false
 	}
 	fit, ok = fitCycle(design, values, fit.noise)
+	// Neighbouring blocks are alike, so their noise is known less well than their number says.
+	fit.step.df = max(fit.step.df/2, minBlocks-1)
 	return fit.step, ok
 }
 

@@ -2,8 +2,10 @@ package wording
 
 import (
 	"math"
+	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 	"gitlab.com/cperf/cperf/tools/internal/render/usertext"
 )
 
@@ -15,7 +17,7 @@ func (c JudgedChange) timePhrase(quote usertext.Quoter) string {
 		amount = math.Round(amount)
 	}
 	switch text := c.phraseFor(amount, quote); {
-	case ratio <= 0:
+	case ratio <= 0, slices.Contains([]string{metric.TotalTime, metric.TotalDBTime, metric.TotalCPUTime}, c.Metric):
 		return text
 	case ratio < 1:
 		return text + " (" + PlainNumber(1/ratio) + "× as fast)"
