@@ -42,7 +42,7 @@ func (v *validation) planTests(ctx context.Context) error {
 	v.checkTestNames(inspections)
 	for _, inspection := range v.selected(inspections) {
 		if !v.awaitsKey(inspection) {
-			v.addTest(inspection)
+			v.addTest(ctx, inspection)
 		}
 	}
 	return nil
@@ -108,7 +108,7 @@ func (v *validation) selected(inspections []k6.Inspection) []k6.Inspection {
 	return slices.DeleteFunc(inspections, func(in k6.Inspection) bool { return len(wanted) > 0 && !wanted[in.Test.Script] })
 }
 
-func (v *validation) addTest(inspection k6.Inspection) {
+func (v *validation) addTest(ctx context.Context, inspection k6.Inspection) {
 	for _, problem := range inspection.Problems {
 		if inspection.Threw && v.plan.Target.Seed != nil {
 			problem.Remedy += ", and one that the seed prints must be listed under seed.outputs"
@@ -122,7 +122,7 @@ func (v *validation) addTest(inspection k6.Inspection) {
 			settings = own
 		}
 	}
-	test.Pacing, test.Policy = settings.Pacing, settings.Policy
+	test.Pacing, test.Policy, test.FilesHash = settings.Pacing, settings.Policy, v.filesHash(ctx, inspection)
 	if v.flags.Pairing != "" {
 		test.Pacing.Pairing = v.flags.Pairing
 	}

@@ -107,6 +107,8 @@ type validation struct {
 	secrets *secret.Set
 	// files is where the repository is read: its root, or an unlocked copy in scratch.
 	files, scratch string
+	// tracked holds the files that git knows, once a test has asked.
+	tracked map[string]bool
 	// keyLater is set when encrypted files are for a later job to check.
 	keyLater bool
 	// baseURL and host are the address that the scripts will be given.

@@ -3,12 +3,14 @@ package validator
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gitlab.com/cperf/cperf/tools/entry"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
@@ -27,7 +29,7 @@ func TestTranscripts(t *testing.T) {
 			env.Setenv("GIT_CEILING_DIRECTORIES", env.WorkDir+"/..")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "plan": planHas, "commit": commit},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "plan": planHas, "commit": commit, "fileshash": filesHash},
 	})
 }
 
@@ -57,4 +59,14 @@ func commit(ts *testscript.TestScript, _ bool, args []string) {
 	sha := strings.TrimSpace(ts.ReadFile("stdout"))
 	ts.Setenv(args[0], sha)
 	ts.Setenv(args[0]+"_SHORT", sha[:8])
+}
+
+// fileshash FILE writes the files_hash of plan.json's first test into a file.
+func filesHash(ts *testscript.TestScript, _ bool, args []string) {
+	var plan artifact.Plan
+	ts.Check(artifact.Read(ts.MkAbs("plan.json"), &plan))
+	if plan.Tests[0].FilesHash == "" {
+		ts.Fatalf("the test has no files_hash")
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(plan.Tests[0].FilesHash), 0o600))
 }

@@ -58,6 +58,9 @@ type Inspection struct {
 	Threw bool
 	// Library is set when a file exports neither a default function nor options.
 	Library bool
+	// Files holds the SHA-256 of each module that the script imports and each file that it opens,
+	// by its address or its path from the script's folder. It is nil if they are not known.
+	Files map[string][sha256.Size]byte
 }
 
 // Inspect checks scripts in parallel, and answers in their order. A fault in a
@@ -104,7 +107,10 @@ func (s *inspected) inspect(ctx context.Context) error {
 	case len(stdout) >= maxInspectOutput:
 		s.problem(0, "its options are "+bounded.Error(maxInspectOutput).Error(), "keep data out of them, and open() it from a file")
 	case err == nil:
-		return s.interpret(stdout, log)
+		if err := s.interpret(stdout, log); err != nil || len(s.Problems) > 0 || s.Library {
+			return err
+		}
+		s.hashFiles(limited)
 	case limited.Err() != nil:
 		s.problem(0, fmt.Sprintf("its init code did not finish in %s", timeout), "move slow work into setup(), and keep imported modules in the repository")
 	case exited && log.failure.Message != "":

@@ -47,7 +47,7 @@ export const options = {
   thresholds: {"http_req_waiting{scenario:load}": ["p(90)<25", {threshold: "max<99", abortOnFail: true}]},
 };
 export function load() {}`, 0)
-	want := Inspection{Test: artifact.PlanTest{
+	want := Inspection{Files: map[string][32]byte{}, Test: artifact.PlanTest{
 		Name: "search", Script: name, ScriptHash: got.Test.ScriptHash, TargetRPS: new(2.0), TTFBLimitMs: new(25.0), MaxDuration: 37 * time.Second,
 		Thresholds: map[string][]string{"http_req_waiting{scenario:load}": {"p(90)<25", "max<99"}},
 		Scenarios: []artifact.Scenario{

@@ -32,6 +32,8 @@ type HistoryRun struct {
 type HistoryTest struct {
 	Name       string `json:"name"`
 	ScriptHash string `json:"script_hash,omitempty"`
+	// FilesHash is that of PlanTest. It is absent where the files are not known.
+	FilesHash string `json:"files_hash,omitempty"`
 	// Hardware is set where it is not the run's.
 	Hardware Hardware `json:"hardware,omitzero"`
 	// Pairing is empty for a plain run. Levels from paired rounds differ from a
@@ -102,8 +104,8 @@ func (r *HistoryRun) Find(name string) *HistoryTest {
 // nothing, or only failures, whose speed says nothing about the component's.
 func NewHistoryTest(test *Test) (HistoryTest, bool) {
 	levels := HistoryTest{
-		Name: test.Name, ScriptHash: test.ScriptHash, Hardware: test.Hardware, FixedRate: test.FixedRate, Figures: test.Figures(),
-		Policy: Policy{Margins: test.Policy.Margins, Metrics: test.Policy.Metrics},
+		Name: test.Name, ScriptHash: test.ScriptHash, FilesHash: test.FilesHash, Hardware: test.Hardware, FixedRate: test.FixedRate,
+		Figures: test.Figures(), Policy: Policy{Margins: test.Policy.Margins, Metrics: test.Policy.Metrics},
 	}
 	if test.Comparison != nil {
 		levels.Pairing, levels.Paced = cmp.Or(test.Comparison.Pairing, PairingTogether), test.Comparison.Paced

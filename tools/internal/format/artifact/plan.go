@@ -42,8 +42,10 @@ type PlanTest struct {
 	Name   string `json:"name"`
 	Script string `json:"script"`
 	// ScriptHash is the SHA-256 of the script, in hexadecimal.
-	ScriptHash string     `json:"script_hash"`
-	Scenarios  []Scenario `json:"scenarios"`
+	ScriptHash string `json:"script_hash"`
+	// FilesHash covers the modules that the script imports and the files that it opens.
+	FilesHash string     `json:"files_hash,omitempty"`
+	Scenarios []Scenario `json:"scenarios"`
 	// Thresholds holds the script's threshold expressions by metric or sub-metric.
 	Thresholds map[string][]string `json:"thresholds,omitempty"`
 	// TargetRPS is the script's exported RPS_THRESHOLD; TTFBLimitMs its TTFB_THRESHOLD.

@@ -76,6 +76,8 @@ type Test struct {
 	Name       string `json:"name"`
 	Variant    string `json:"variant"`
 	ScriptHash string `json:"script_hash,omitempty"`
+	// FilesHash is that of PlanTest. It is absent where the files are not known.
+	FilesHash string `json:"files_hash,omitempty"`
 	// Hardware is set where the test's shard ran on another machine than the results name.
 	Hardware Hardware `json:"hardware,omitzero"`
 

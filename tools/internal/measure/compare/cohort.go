@@ -13,9 +13,25 @@ const sameMemory = 1.1
 
 // conditions is all that is known to move a level while the code stays the same.
 type conditions struct {
-	script, pairing string
-	paced           bool
-	hardware        artifact.Hardware
+	script, files, pairing string
+	paced                  bool
+	hardware               artifact.Hardware
+}
+
+func conditionsOf(test *artifact.HistoryTest, hardware artifact.Hardware) conditions {
+	return conditions{test.ScriptHash, test.FilesHash, test.Pairing, test.Paced, hardware}
+}
+
+// withFilesOf completes the conditions of a run that was stored without a hash of its files. It is
+// taken to have had those of the next run of its script that has one, so that its history carries
+// on, but only until the files change.
+func (c conditions) withFilesOf(later []entry) conditions {
+	for i := 0; c.files == "" && i < len(later); i++ {
+		if !differ(c.script, later[i].script) {
+			c.files = later[i].files
+		}
+	}
+	return c
 }
 
 // differ takes what either side does not know for the same.
@@ -29,7 +45,7 @@ func (c conditions) difference(other conditions) string {
 	a, b := c.hardware, other.hardware
 	small, large := float64(min(a.MemoryBytes, b.MemoryBytes)), float64(max(a.MemoryBytes, b.MemoryBytes))
 	switch {
-	case differ(c.script, other.script):
+	case differ(c.script, other.script), differ(c.files, other.files):
 		return artifact.BreakScript
 	case differ(a.CPUModel, b.CPUModel), differ(a.Cores, b.Cores), differ(a.CPUQuota, b.CPUQuota), differ(a.OS, b.OS), differ(a.Arch, b.Arch),
 		differ(a.MachineType, b.MachineType), differ(a.CPUPlatform, b.CPUPlatform), small > 0 && large > sameMemory*small:
@@ -50,7 +66,7 @@ type entry struct {
 }
 
 func entryOf(run *artifact.HistoryRun, index int, test *artifact.HistoryTest) entry {
-	return entry{test, conditions{test.ScriptHash, test.Pairing, test.Paced, cmp.Or(test.Hardware, run.Hardware)}, index, run.Commit}
+	return entry{test, conditionsOf(test, cmp.Or(test.Hardware, run.Hardware)), index, run.Commit}
 }
 
 func entriesOf(runs []artifact.HistoryRun, test string) []entry {
@@ -59,6 +75,9 @@ func entriesOf(runs []artifact.HistoryRun, test string) []entry {
 		if levels := runs[i].Find(test); levels != nil {
 			entries = append(entries, entryOf(&runs[i], i, levels))
 		}
+	}
+	for i := range slices.Backward(entries) {
+		entries[i].conditions = entries[i].withFilesOf(entries[i+1:])
 	}
 	return entries
 }
@@ -79,7 +98,7 @@ func cohortsOf(entries []entry) []cohort {
 			i, cohorts = len(cohorts), append(cohorts, cohort{conditions: e.conditions})
 		}
 		c := &cohorts[i]
-		c.script, c.hardware = cmp.Or(c.script, e.script), cmp.Or(c.hardware, e.hardware)
+		c.script, c.files, c.hardware = cmp.Or(c.script, e.script), cmp.Or(c.files, e.files), cmp.Or(c.hardware, e.hardware)
 		c.entries = append(c.entries, e)
 	}
 	for _, c := range cohorts {

@@ -1,7 +1,9 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
@@ -13,6 +15,8 @@ const (
 	// freshRuns is how far back the newest comparable run may be. Beyond that,
 	// the branch itself may have moved unseen.
 	freshRuns = 10
+	// stepRuns is how many stored runs at a new level make it a lasting one, if head is there too.
+	stepRuns = lastingRuns - 1
 )
 
 const historyAdvice = "One run against history settles only large changes: paired rounds against a base would sharpen this."
@@ -27,7 +31,7 @@ type HistoryResult struct {
 }
 
 // JudgeHistory compares one run of a test with the level of stored runs, given
-// oldest first. The margins, the rules and the false-alarm budget are Judge's;
+// oldest first. The margins, the rules and the false-alarm rate are Judge's;
 // the interval is the one in which those runs predict the next. Where they
 // cannot be relied on, the findings show the change without an interval.
 func JudgeHistory(runs []artifact.HistoryRun, head *artifact.Test, hardware artifact.Hardware, gate artifact.Gate) HistoryResult {
@@ -40,7 +44,7 @@ func JudgeHistory(runs []artifact.HistoryRun, head *artifact.Test, hardware arti
 		levels.Figures = map[string]float64{artifact.MetricErrors: errors}
 	}
 	var result HistoryResult
-	entries, result.Runs, result.Reason = comparableWith(entries, conditions{levels.ScriptHash, levels.Pairing, levels.Paced, hardware})
+	entries, result.Runs, result.Reason = comparableWith(entries, conditionsOf(&levels, hardware))
 	changes, complete := result.predictAll(entries, &levels, gate)
 
 	result.Verdict, result.Findings = verdictOf(changes, complete), findingsOf(head.Name, changes)
@@ -79,7 +83,10 @@ func comparableWith(entries []entry, now conditions) (chosen []entry, count int,
 func whyIncomparable(stored, now conditions) string {
 	switch now.difference(stored) {
 	case artifact.BreakScript:
-		return "the script differs from that of the stored runs"
+		if differ(now.script, stored.script) {
+			return "the script differs from that of the stored runs"
+		}
+		return "a module or data file of the script differs from that of the stored runs"
 	case artifact.BreakHardware:
 		return "the hardware differs from that of the stored runs"
 	}
@@ -106,22 +113,62 @@ func (r *HistoryResult) predictAll(entries []entry, head *artifact.HistoryTest, 
 		}
 	}
 	for _, m := range metrics {
-		s, _ := newSeries(m, entries, shiftAlpha/float64(len(metrics)), head.Figures[m.Name])
-		c := s.predict(head)
-		if r.Reason != "" {
-			c.df = 0
-		}
-		c.alpha = alphaFor(&artifact.Test{}, gate) * m.Weight / weights
-		c.outcome = c.verdict()
-		r.weighNewestRuns(&c, s)
-		changes = append(changes, c)
+		alpha := alphaFor(&artifact.Test{}, gate) * m.Weight / weights
+		changes = append(changes, r.judgeMetric(m, entries, head, alpha, shiftAlpha/float64(len(metrics))))
 	}
 	return changes, complete
 }
 
-// weighNewestRuns looks for a shift on the branch that is too young to be a
-// change point, and that head may only have inherited. One such run could be an
-// outlier, so it takes two to withhold the verdict.
+func (r *HistoryResult) judgeMetric(m rule, entries []entry, head *artifact.HistoryTest, alpha, changePointAlpha float64) change {
+	all, _ := newSeries(m, entries, changePointAlpha, head.Figures[m.Name])
+	against := func(s series, from level) change {
+		c := s.predict(head, from)
+		if r.Reason != "" || len(all.raw) < minHistory {
+			c.df = 0
+		}
+		c.alpha = alpha
+		c.outcome = c.verdict()
+		return c
+	}
+	earlier, stepped := all.beforeRecentStep(changePointAlpha, head.Figures[m.Name])
+	if !stepped || r.Reason != "" {
+		c := against(all, all.currentLevel())
+		r.weighNewestRuns(&c, all)
+		return c
+	}
+
+	// The step is no noise, so the earlier runs alone give the spread.
+	recent := level{median(all.raw[len(earlier.raw):]), stepRuns}
+	fromOld, fromNew := against(earlier, earlier.currentLevel()), against(earlier, recent)
+	r.Warnings = append(r.Warnings, fmt.Sprintf("%s moved to a new level in the %d newest stored runs, so the cause of that step is on their branch", m.Name, stepRuns))
+	changed := fromNew.outcome == artifact.Regressed || fromNew.outcome == artifact.Improved
+	if fromNew.outcome == fromOld.outcome || !changed && math.Abs(fromNew.mean) < math.Abs(fromOld.mean) {
+		return fromNew
+	}
+	// Head does not confirm the step, and the verdict would depend on whether it lasts.
+	worse := slices.MaxFunc([]change{fromOld, fromNew}, func(a, b change) int { return cmp.Compare(a.margins(), b.margins()) })
+	worse.outcome = artifact.Inconclusive
+	return worse
+}
+
+// beforeRecentStep reports whether the newest runs are a step that is too young to be
+// a change point: all lie a margin or more to one side of the runs before them, and
+// outside their prediction interval. It returns those earlier runs.
+func (s series) beforeRecentStep(changePointAlpha, head float64) (series, bool) {
+	n := len(s.raw) - stepRuns
+	if n < lastingRuns {
+		return s, false
+	}
+	earlier, _ := newSeries(s.rule, s.entries[:n], changePointAlpha, slices.Concat(s.raw[n:], []float64{head})...)
+	from := earlier.currentLevel()
+	return earlier, !slices.ContainsFunc(s.entries[n:], func(e entry) bool {
+		c := earlier.predict(e.HistoryTest, from)
+		return math.Abs(c.margins()) < 1 || !c.proven(outlierAlpha) || (c.mean > 0) != (s.raw[n] > from.value)
+	})
+}
+
+// weighNewestRuns looks for a shift on the branch that was not proven, and that head may
+// only have inherited. One such run could be an outlier, so it takes two to withhold the verdict.
 func (r *HistoryResult) weighNewestRuns(c *change, s series) {
 	if c.outcome != artifact.Regressed && c.outcome != artifact.Improved {
 		return

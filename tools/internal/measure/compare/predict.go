@@ -13,27 +13,36 @@ import (
 const (
 	// ownSpreadRuns is the length from which a segment needs no earlier ones to know its spread.
 	ownSpreadRuns = 10
-	// outlierAlpha is the chance that an ordinary history loses a run as a freak.
+	// outlierAlpha is the chance that an ordinary history loses a run as an outlier.
 	outlierAlpha = 0.01
 	// oneError is the least standard deviation of a count of errors. Rare counts
 	// are far from normal, and this keeps one or two from raising an alarm.
 	oneError = 0.75
 )
 
-// predict estimates head's distance from the current level. The interval holds
-// the noise of one more run, which no length of history averages away.
-func (s series) predict(head *artifact.HistoryTest) change {
-	runs := len(s.raw) - s.current()
-	c := change{rule: s.rule, scale: s.scale, base: s.levelOf(s.current(), len(s.raw))}
-	c.mean = s.scale.difference(c.base, head.Figures[s.Name])
-	if len(s.raw) >= minHistory {
+// level is the median of some runs, in the metric's unit.
+type level struct {
+	value float64
+	runs  int
+}
+
+func (s series) currentLevel() level {
+	return level{s.levelOf(s.current(), len(s.raw)), len(s.raw) - s.current()}
+}
+
+// predict estimates a run's distance from a level, with Student's prediction interval.
+// That holds the noise of one more run, which no length of history averages away.
+func (s series) predict(run *artifact.HistoryTest, from level) change {
+	c := change{rule: s.rule, scale: s.scale, base: from.value}
+	c.mean = s.scale.difference(c.base, run.Figures[s.Name])
+	if len(s.raw) >= lastingRuns {
 		least := s.scale.inner(s.StartSpread) / 2
 		if s.inPoints() {
-			least = max(least, s.countingNoise(head))
+			least = max(least, countingNoise(from.value, run.Requests))
 		}
 		spread, df := s.spread(least)
 		// A median's variance is π/2 times a mean's.
-		c.stdErr, c.df = spread*math.Sqrt(1+math.Pi/2/float64(runs)), df
+		c.stdErr, c.df = spread*math.Sqrt(1+math.Pi/2/float64(from.runs)), df
 	}
 	if !s.scale.log && !s.inPoints() && c.base != 0 {
 		// Percentages are of the level, not of the average over all segments.
@@ -44,15 +53,15 @@ func (s series) predict(head *artifact.HistoryTest) change {
 }
 
 // spread is a standard deviation and not a robust measure, because a runner that
-// often gives an odd run may have given head one. Only a rare freak is left out:
-// one, and another for each hundred runs.
+// often gives an odd run may have given head one. Only a rare outlier is left out:
+// one, and another for each hundred runs (Rosner's generalised ESD test).
 func (s series) spread(least float64) (spread, df float64) {
 	var residuals []float64
 	var levels int
 	for i := len(s.bounds) - 1; i > 0 && len(residuals) < ownSpreadRuns; i-- {
-		part := s.values[s.bounds[i-1]:s.bounds[i]]
-		centre := median(part)
-		for _, value := range part {
+		segment := s.values[s.bounds[i-1]:s.bounds[i]]
+		centre := median(segment)
+		for _, value := range segment {
 			residuals = append(residuals, value-centre)
 		}
 		levels++
@@ -76,12 +85,11 @@ func (s series) spread(least float64) (spread, df float64) {
 	return all.stdErr, all.df
 }
 
-// countingNoise is the standard deviation, in points, that chance alone gives head's error rate.
-func (s series) countingNoise(head *artifact.HistoryTest) float64 {
-	if head.Requests <= 0 {
+// countingNoise is the binomial standard deviation of an error rate, in points.
+func countingNoise(errorPct float64, requests int64) float64 {
+	if requests <= 0 {
 		return 0
 	}
-	share := min(max(s.levelOf(s.current(), len(s.raw))/100, 0), 1)
-	requests := float64(head.Requests)
-	return 100 * max(math.Sqrt(requests*share*(1-share)), oneError) / requests
+	share, n := min(max(errorPct/100, 0), 1), float64(requests)
+	return 100 * max(math.Sqrt(n*share*(1-share)), oneError) / n
 }

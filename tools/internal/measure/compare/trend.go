@@ -50,7 +50,7 @@ func trendsOf(b *artifact.Baseline, test string) []artifact.Trend {
 			s.addSegments(&trend)
 			if i == 0 {
 				s.addLevel(&trend)
-				trend.Drift = s.drift(s.origin(b.Pinned, test, c.conditions), driftDoubt*share)
+				trend.Drift = s.drift(s.origin(pinnedAmong(b.Pinned, entries, c.conditions)), driftDoubt*share)
 			}
 		}
 		slices.SortFunc(trend.Segments, func(a, b artifact.Segment) int { return a.FirstRun - b.FirstRun })
@@ -98,14 +98,22 @@ func (s series) endRuns(segment int) int {
 	return min(max(segment/4, min(len(s.raw)/4, 5), lastingRuns), segment)
 }
 
-// origin is the pinned release if that can be compared, else the window's start.
-func (s series) origin(pinned *artifact.HistoryRun, test string, now conditions) reference {
-	if pinned != nil {
-		if levels := pinned.Find(test); levels != nil && now.difference(entryOf(pinned, 0, levels).conditions) == "" {
-			if figure, ok := levels.Figures[s.Name]; ok && (figure > 0 || !s.scale.log) {
-				return s.release(pinned, figure)
-			}
-		}
+// pinnedAmong returns the pinned release and its levels, if those of the entries' test can be compared.
+func pinnedAmong(pinned *artifact.HistoryRun, entries []entry, now conditions) (*artifact.HistoryRun, artifact.Figures) {
+	if pinned == nil {
+		return nil, nil
+	}
+	levels := pinned.Find(entries[0].Name)
+	if levels == nil || now.difference(entryOf(pinned, 0, levels).withFilesOf(entries)) != "" {
+		return nil, nil
+	}
+	return pinned, levels.Figures
+}
+
+// origin is the pinned release if that has the figure, else the window's start.
+func (s series) origin(pinned *artifact.HistoryRun, figures artifact.Figures) reference {
+	if figure, ok := figures[s.Name]; ok && (figure > 0 || !s.scale.log) {
+		return s.release(pinned, figure)
 	}
 	n := s.endRuns(s.bounds[1])
 	return reference{commit: s.entries[0].commit, level: s.levelOf(0, n), values: s.calm[:n], inWindow: n}

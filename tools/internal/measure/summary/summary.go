@@ -86,7 +86,8 @@ func variantsOf(runDir string, run *artifact.Run, test *artifact.PlanTest) []art
 		if launches[variant] != nil {
 			entry = sides[variant].entry(&run.Plan, naming)
 		}
-		entry.Name, entry.Variant, entry.ScriptHash, entry.Policy = test.Name, variant, test.ScriptHash, test.Policy
+		entry.Name, entry.Variant, entry.Policy = test.Name, variant, test.Policy
+		entry.ScriptHash, entry.FilesHash = test.ScriptHash, test.FilesHash
 		entry.Calls, entry.Profile, entry.StartupS = ran.Calls[variant], ran.Profiles[variant], ran.StartupS[variant]
 		if variant == artifact.Head {
 			entry.Comparison, entry.Warnings = ran.Comparison, slices.Concat(ran.Warnings, entry.Warnings)
