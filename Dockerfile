@@ -6,10 +6,18 @@ ARG BASE_IMAGE=${IMAGE_PREFIX}library/debian:12.12-slim
 ARG DOCKER_IMAGE=${IMAGE_PREFIX}library/docker:28.5.1-cli
 ARG COMPOSE_IMAGE=${IMAGE_PREFIX}docker/compose-bin:v5.5.1
 ARG K6_IMAGE=${IMAGE_PREFIX}grafana/k6:${K6_RELEASE}
+ARG RBSPY_IMAGE=${IMAGE_PREFIX}rbspy/rbspy:0.45.0-musl
+ARG PYTHON_IMAGE=${IMAGE_PREFIX}library/python:3.13-slim-bookworm
 
 FROM ${DOCKER_IMAGE} AS docker
 FROM ${COMPOSE_IMAGE} AS compose
 FROM ${K6_IMAGE} AS k6
+FROM ${RBSPY_IMAGE} AS rbspy
+
+# py-spy has no image. Its wheel holds one program, which needs no Python.
+FROM ${PYTHON_IMAGE} AS py-spy
+ARG PIP_INDEX_URL
+RUN pip install --only-binary :all: --target /out py-spy==0.4.2
 
 # Go cross-compiles, so this stage is never emulated. The fallback is for builders without BuildKit.
 FROM --platform=${BUILDPLATFORM:-linux} ${GO_IMAGE} AS build
@@ -43,11 +51,14 @@ COPY --from=docker /usr/local/bin/docker /usr/local/bin/
 COPY --from=docker /usr/local/libexec/docker/cli-plugins/docker-buildx /usr/local/libexec/docker/cli-plugins/
 COPY --from=compose /docker-compose /usr/local/libexec/docker/cli-plugins/
 COPY --from=k6 /usr/bin/k6 /usr/local/bin/
+COPY --from=rbspy /usr/bin/rbspy /usr/local/bin/
+COPY --from=py-spy /out/bin/py-spy /usr/local/bin/
 COPY --from=build /licences/ /usr/share/doc/
 # In one folder, because handover and version-matrix look for the others beside themselves.
 COPY --from=build /out/ /usr/local/bin/
 ENV K6_NO_USAGE_REPORT=true
 # A program that cannot start on this platform fails the build, not a user's job.
 RUN ln -s ../libexec/docker/cli-plugins/docker-compose /usr/local/bin/ && \
-    cperf --version && k6 version && docker compose version && docker buildx version && git-crypt --version && git lfs version
+    cperf --version && k6 version && docker compose version && docker buildx version && git-crypt --version && git lfs version && \
+    py-spy --version && rbspy --version
 CMD ["cperf", "--help"]

@@ -204,6 +204,8 @@ func TestTheImageHoldsTheVersionsThatAreTested(t *testing.T) {
 	for what, versions := range map[string][]string{
 		"k6":      {find("Dockerfile", `K6_RELEASE=(\S+)`), find(".ci/with-tools", `k6\) version=(\S+)`), strings.TrimPrefix(k6.DefaultImage, "grafana/k6:")},
 		"Compose": {find("Dockerfile", `compose-bin:v(\S+)`), find(".ci/with-tools", `docker-compose\) version=(\S+)`)},
+		"py-spy":  {find("Dockerfile", `py-spy==(\S+)`), find(".ci/with-tools", `py-spy\) version=(\S+)`)},
+		"rbspy":   {find("Dockerfile", `rbspy:(\S+)-musl`), find(".ci/with-tools", `rbspy\) version=(\S+)`)},
 		"Go":      {find("Dockerfile", `golang:(\S+)`), find(".gitlab-ci.yml", `golang:(\S+)`)},
 		"Docker":  {find("Dockerfile", `docker:(\S+)-cli`), find("templates/"+localTemplate+".yml", `docker:(\S+)-dind`)},
 	} {
