@@ -18,6 +18,7 @@ import (
 const baselineTemplate = "baseline-update"
 
 func TestTheDefaultBranchRecordsAndAMergeRequestOnlyReads(t *testing.T) {
+	t.Parallel()
 	testenv.Tool(t, "k6")
 	service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(service.Close)

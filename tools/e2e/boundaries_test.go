@@ -60,6 +60,7 @@ func stepOf(path string) string {
 }
 
 func TestOnlyCperfAndMainsImportSteps(t *testing.T) {
+	t.Parallel()
 	for _, p := range modulePackages(t) {
 		if underPath(p.ImportPath, "cmd") || p.ImportPath == "tools/multicall" || stepOf(p.ImportPath) == "cperf" {
 			continue
@@ -73,6 +74,7 @@ func TestOnlyCperfAndMainsImportSteps(t *testing.T) {
 }
 
 func TestMainsImportOnlyEntryAndOneStep(t *testing.T) {
+	t.Parallel()
 	for _, p := range modulePackages(t) {
 		others := slices.DeleteFunc(slices.Clone(p.Imports), func(path string) bool { return path == "tools/entry" })
 		if underPath(p.ImportPath, "cmd") && (len(others) != 1 || stepOf(others[0]) == "") {
@@ -82,6 +84,7 @@ func TestMainsImportOnlyEntryAndOneStep(t *testing.T) {
 }
 
 func TestStepsExportOnlyMain(t *testing.T) {
+	t.Parallel()
 	for _, p := range modulePackages(t) {
 		if p.ImportPath != "tools/"+stepOf(p.ImportPath) {
 			continue
@@ -124,6 +127,7 @@ func exportedNames(t *testing.T, path string) []string {
 }
 
 func TestEachSDKEntersThroughItsAdapter(t *testing.T) {
+	t.Parallel()
 	packages := modulePackages(t)
 	for sdk, adapter := range map[string]string{
 		"github.com/xanzy/go-gitlab":         "tools/internal/adapter/gitlab",
@@ -150,6 +154,7 @@ func TestEachSDKEntersThroughItsAdapter(t *testing.T) {
 }
 
 func TestOnlyTheProvisionerLinksTheComputeSDK(t *testing.T) {
+	t.Parallel()
 	for _, p := range modulePackages(t) {
 		for _, imported := range p.Imports {
 			adapter := underPath(imported, "tools/internal/adapter/gce") && p.ImportPath != "tools/provisioner"
@@ -161,6 +166,7 @@ func TestOnlyTheProvisionerLinksTheComputeSDK(t *testing.T) {
 }
 
 func TestCompareDoesNoIO(t *testing.T) {
+	t.Parallel()
 	// Of artifact it uses the record types; the list is what it may import.
 	pure := []string{
 		"cmp", "errors", "fmt", "iter", "maps", "math", "slices", "sort", "strconv", "strings", "time",
@@ -179,6 +185,7 @@ func TestCompareDoesNoIO(t *testing.T) {
 }
 
 func TestEveryBinaryAnswersHelpAndVersion(t *testing.T) {
+	t.Parallel()
 	commands, err := os.ReadDir(filepath.Join(testenv.Root(t), "cmd"))
 	if err != nil {
 		t.Fatal(err)

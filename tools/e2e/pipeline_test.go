@@ -119,6 +119,7 @@ func holdsRow(note string, row artifact.Row) bool {
 }
 
 func TestTwoPipelinesLeaveOneNoteWithTheSecondTable(t *testing.T) {
+	t.Parallel()
 	p := searchProject(t)
 	var log string
 	for _, name := range []string{"earlier", "later"} {
@@ -145,6 +146,7 @@ func TestTwoPipelinesLeaveOneNoteWithTheSecondTable(t *testing.T) {
 }
 
 func TestAMonorepoGetsAJobAndANotePerComponent(t *testing.T) {
+	t.Parallel()
 	p := searchProject(t)
 	p.addTest("api tests", "apiload", "count>0")
 	p.addTest("web", "webload", "count>0")
@@ -169,6 +171,7 @@ func TestAMonorepoGetsAJobAndANotePerComponent(t *testing.T) {
 }
 
 func TestABranchPipelineFindsItsMergeRequestAndItsMergeBase(t *testing.T) {
+	t.Parallel()
 	const dockerfile = "FROM scratch\nCOPY bin/search /search\nENV HIGHLIGHT=%t\nCMD [\"/search\"]\n"
 	p := searchProject(t)
 	p.addTest("performance-test", "search", "count>0")
@@ -204,6 +207,7 @@ func TestABranchPipelineFindsItsMergeRequestAndItsMergeBase(t *testing.T) {
 }
 
 func TestAFailedGateWarnsAndItsNoteStaysText(t *testing.T) {
+	t.Parallel()
 	p := searchProject(t)
 	p.addTest("performance-test", "/merge @all |x|", "count>1000")
 	p.includeLocal("")
@@ -218,6 +222,7 @@ func TestAFailedGateWarnsAndItsNoteStaysText(t *testing.T) {
 }
 
 func TestAJobThatCannotMeasureFailsAndSaysSoInTheNote(t *testing.T) {
+	t.Parallel()
 	p := searchProject(t)
 	p.addTest("performance-test", "search", "count>0")
 	p.write("performance-test/k6-test/test.js", "export default function ( {\n")
@@ -236,6 +241,7 @@ func TestAJobThatCannotMeasureFailsAndSaysSoInTheNote(t *testing.T) {
 }
 
 func TestANoteThatIsRefusedWarnsAndHidesNoFailure(t *testing.T) {
+	t.Parallel()
 	p := searchProject(t)
 	p.variables["CPERF_GITLAB_TOKEN"] = "expired"
 	for exit, ending := range map[int]string{0: "WARN 4", 3: "FAIL 3"} {

@@ -103,6 +103,7 @@ func TestAMirrorsJobsUseOnlyItsOwnPinnedImages(t *testing.T) {
 }
 
 func TestThePipelineIncludesEveryTemplateAtItsOwnCommit(t *testing.T) {
+	t.Parallel()
 	included := map[string]bool{}
 	for _, file := range []string{".gitlab-ci.yml", centralTemplates} {
 		var pipeline struct {
@@ -194,6 +195,7 @@ func TestTheReleaseLinksToWhatWasUploaded(t *testing.T) {
 }
 
 func TestTheImageHoldsTheVersionsThatAreTested(t *testing.T) {
+	t.Parallel()
 	find := func(file, pattern string) string {
 		match := regexp.MustCompile(pattern).FindStringSubmatch(repositoryFile(t, file))
 		if match == nil {

@@ -66,6 +66,7 @@ func templateNames(t *testing.T) []string {
 }
 
 func TestTemplateInputsAreTypedDescribedAndUsed(t *testing.T) {
+	t.Parallel()
 	for _, name := range templateNames(t) {
 		inputs, jobs := readTemplate(t, name)
 		if len(inputs) > 20 {
@@ -80,6 +81,7 @@ func TestTemplateInputsAreTypedDescribedAndUsed(t *testing.T) {
 }
 
 func TestTemplateInputsAreNeverPastedIntoAShell(t *testing.T) {
+	t.Parallel()
 	for _, name := range templateNames(t) {
 		_, jobs := readTemplate(t, name)
 		for jobName, job := range jobs {
@@ -93,6 +95,7 @@ func TestTemplateInputsAreNeverPastedIntoAShell(t *testing.T) {
 
 // GitLab refuses an unknown input, which gitlab-ci-local lets pass.
 func TestTheExamplesGiveOnlyInputsThatExist(t *testing.T) {
+	t.Parallel()
 	pipelines, err := filepath.Glob(filepath.Join(testenv.Root(t), "examples", "*", ".gitlab-ci.yml"))
 	if err != nil || len(pipelines) == 0 {
 		t.Fatalf("no example has a pipeline: %v", err)
