@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,8 @@ func finish(ctx context.Context, p entry.Process, f finishFlags, begin func(*mea
 		return err
 	}
 	releases.Subject, releases.Time = config.Subject(ctx, p, m.common), time.Now().UTC()
+	releases.Folder, releases.Suite = filepath.ToSlash(m.folder.Dir), m.suiteChanges(ctx, releases)
+	m.warnOfUnusedText(releases)
 	if err := writeOutputs(m.out, releases, rs); err != nil {
 		return err
 	}
@@ -49,7 +52,9 @@ func keepRuns(m *measurer) (runs, error) {
 		if older >= newer || older < 0 && pair.Old != "" {
 			continue
 		}
-		if r, err := readRun(m.out, pair); err == nil {
+		if settingsChanged(m.out, m.list, pair) {
+			m.progress.Infof("The saved run of %s had other settings, so it is not used", title(pair))
+		} else if r, err := readRun(m.out, pair); err == nil {
 			rs[pair] = r
 		} else {
 			m.progress.Warnf("the saved run of %s is of no use: %v", title(pair), err)
@@ -84,6 +89,21 @@ func (m *measurer) complete(ctx context.Context, rs runs) (*artifact.Releases, e
 			return nil, err
 		}
 		rs[r.pair], tried[r.pair] = r, true
+	}
+}
+
+// warnOfUnusedText names what the maintainer wrote and no page will show.
+func (m *measurer) warnOfUnusedText(releases *artifact.Releases) {
+	for _, advisory := range releases.Publishing.Advisories {
+		if !slices.ContainsFunc(releases.Degradations(), func(d artifact.Degradation) bool { return releases.Advises(advisory, d) }) {
+			m.progress.Warnf("%q shows no degradation in %s, so its entry under degradations is not published", advisory.Test, advisory.Since)
+		}
+	}
+	measured := measuredTests(releases)
+	for _, test := range slices.Sorted(maps.Keys(releases.Publishing.TestDescriptions)) {
+		if !measured[test] && len(m.common.Test) == 0 {
+			m.progress.Warnf("the list describes the test %q, and no test of that name was measured", test)
+		}
 	}
 }
 

@@ -91,7 +91,7 @@ func (f listFlags) read(ctx context.Context, p entry.Process) (*config.Folder, *
 	if err != nil {
 		return nil, nil, err
 	}
-	list, problems := config.ReadVersions(path)
+	list, problems := config.ReadVersions(folder.Root, path)
 	if len(problems) > 0 {
 		return nil, nil, problems.Err()
 	}

@@ -29,6 +29,7 @@ var baseSettings = []string{"CPERF_BASE_REF", "CPERF_BASE_VARIABLES", "CPERF_IMA
 type measurer struct {
 	process  entry.Process
 	progress *cli.Progress
+	folder   *config.Folder
 	list     *config.Versions
 	out      string
 	program  string
@@ -41,7 +42,7 @@ func newMeasurer(ctx context.Context, p entry.Process, f measureFlags) (*measure
 	if err != nil {
 		return nil, err
 	}
-	m := &measurer{process: p, progress: cli.NewProgress(p), list: list, out: f.List.Out, program: f.Cperf}
+	m := &measurer{process: p, progress: cli.NewProgress(p), folder: folder, list: list, out: f.List.Out, program: f.Cperf}
 	m.common = config.Flags{
 		Folder: f.List.Folder, Component: f.Component, Set: f.Set, Variables: strings.TrimSuffix(f.Variables+"\n"+expand(f.Unexpanded, p.Getenv), "\n"), Secret: f.Secret,
 		Budget: f.Budget, Allow: f.Allow, Test: f.Test, K6: f.K6, Release: list.Variable,
@@ -75,6 +76,9 @@ func (m *measurer) measure(ctx context.Context, pair pairing) (*run, error) {
 	if err := os.Remove(filepath.Join(dir, artifact.ResultsFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, cli.BadInputf("%s cannot hold the artifacts: %w; choose another --out", m.out, err)
 	}
+	if err := artifact.WriteText(filepath.Join(dir, settingsFile), settingsText(m.list, pair)); err != nil {
+		return nil, cli.BadInputf("%w; choose another --out", err)
+	}
 	cperf, err := process.Start(process.Spec{
 		Args: append([]string{m.findCperf(), "run", "--out=" + dir}, m.flagsFor(pair).Args()...),
 		// One pair's table is progress here.
@@ -100,11 +104,13 @@ func (m *measurer) measure(ctx context.Context, pair pairing) (*run, error) {
 
 func (m *measurer) flagsFor(pair pairing) config.Flags {
 	f := m.common
-	f.Set = append(slices.Clone(f.Set), m.list.Variable+"="+pair.New)
+	head := settingsOf(m.list, pair.New)
+	// What only the newer version sets must not reach the older one.
+	f.Set, f.HeadSet = append(slices.Clone(f.Set), head[0]), head[1:]
 	if pair.Old == "" {
 		f.BaseRef = config.NoBase
 	} else {
-		f.BaseSet = []string{m.list.Variable + "=" + pair.Old}
+		f.BaseSet = settingsOf(m.list, pair.Old)
 	}
 	return f
 }

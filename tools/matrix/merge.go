@@ -7,6 +7,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/format/config"
+	"gitlab.com/cperf/cperf/tools/matrix/internal/chain"
 )
 
 // merge says what the runs so far show of the listed versions.
@@ -15,6 +16,7 @@ func merge(list *config.Versions, rs runs) *artifact.Releases {
 	gaps := map[string]string{}
 	for _, name := range list.Names {
 		release := rs.release(name, list.Names)
+		release.VersionDetails = list.Details[name]
 		releases.Versions, gaps[name] = append(releases.Versions, release), release.Failure
 	}
 	for _, pair := range pairsToReport(list, releases.Started(), rs) {
@@ -35,6 +37,11 @@ func merge(list *config.Versions, rs runs) *artifact.Releases {
 			}
 		}
 		releases.Pairs = append(releases.Pairs, record)
+	}
+	for _, span := range chain.SpansToMeasure(releases) {
+		if pair := releases.Pair(span.Old, span.New); pair != nil && pair.Kind == artifact.PairRecovery {
+			pair.Kind = artifact.PairCumulative
+		}
 	}
 	return releases
 }
@@ -84,7 +91,7 @@ func kindOf(pair pairing, list *config.Versions, started []string) artifact.Pair
 // describe fills in a pair's outcome. Of a run that failed, the tests that were
 // compared before the failure stand.
 func (r *run) describe(pair *artifact.Pair, releases *artifact.Releases) {
-	pair.JobURL, pair.Hardware, pair.Reason = r.results.JobURL, r.results.Hardware, r.failure()
+	pair.Time, pair.JobURL, pair.Hardware, pair.Reason = r.results.Time, r.results.JobURL, r.results.Hardware, r.failure()
 	if pair.Reason != "" && len(r.verdict.Findings) == 0 {
 		return
 	}
@@ -132,7 +139,16 @@ func wanted(list *config.Versions, releases *artifact.Releases) []pairing {
 			pairs = append(pairs, pairing{Old: pair.Old, New: pair.New})
 		}
 	}
+	for _, span := range chain.SpansToMeasure(releases) {
+		pairs = append(pairs, pairing(span))
+	}
 	for _, degradation := range releases.Degradations() {
+		for _, advisory := range list.Publishing.Advisories {
+			later := releases.Index(advisory.FixedIn) > releases.Index(degradation.Since.New)
+			if degradation.Open() && later && slices.Contains(started, advisory.FixedIn) && releases.Advises(advisory, degradation) {
+				pairs = append(pairs, pairing{Old: degradation.LastGood(), New: advisory.FixedIn})
+			}
+		}
 		for _, version := range degradation.Unchecked {
 			pairs = append(pairs, pairing{Old: degradation.LastGood(), New: version})
 		}

@@ -13,6 +13,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/format/config"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/usertext"
 )
 
 const (
@@ -59,7 +60,12 @@ func writePipeline(ctx context.Context, p entry.Process, f pipelineFlags) error 
 // pipeline orders its jobs by stages, as needs takes only 50. The last job is
 // always there, so a list of one version needs no placeholder.
 func (f pipelineFlags) pipeline(list *config.Versions, tags []string) mapping {
-	last := mapping{"extends": ".measure", "stage": "publish", "when": "always", "script": []string{f.List.call("finish")}}
+	// The post tells how the scripts changed, which takes their history.
+	variables := mapping{"GIT_DEPTH": "0"}
+	last := mapping{
+		"extends": ".measure", "stage": "publish", "when": "always", "variables": variables,
+		"script": []string{f.List.call("finish")},
+	}
 	pipeline := mapping{
 		"workflow": mapping{"rules": []mapping{{"when": "always"}}},
 		"stages":   []string{"measure", "publish", "deploy"},
@@ -74,11 +80,11 @@ func (f pipelineFlags) pipeline(list *config.Versions, tags []string) mapping {
 		}
 	}
 	if f.Pages {
-		last["variables"] = mapping{"CPERF_SITE_URL": "$CI_PAGES_URL"}
+		variables["CPERF_SITE_URL"] = "$CI_PAGES_URL"
 		site := path.Join(f.List.Out, "site")
 		pipeline["deploy the site"] = mapping{
 			"stage": "deploy", "when": "always", "needs": []string{lastJob},
-			"script": []string{"test -s " + shellWord(site+"/index.html")},
+			"script": []string{"test -s " + usertext.ShellWord(site+"/index.html")},
 			"pages":  mapping{"publish": site}, "artifacts": mapping{"paths": []string{site}},
 		}
 	}
@@ -117,11 +123,9 @@ func (f pipelineFlags) measuringJob() mapping {
 
 // call returns the command line of a subcommand that works on the same files.
 func (f listFlags) call(subcommand string) string {
-	words := []string{"version-matrix", subcommand, "--out=" + shellWord(f.Out)}
+	words := []string{"version-matrix", subcommand, "--out=" + usertext.ShellWord(f.Out)}
 	if f.File != "" {
-		words = append(words, "--file="+shellWord(f.File))
+		words = append(words, "--file="+usertext.ShellWord(f.File))
 	}
-	return strings.Join(append(words, "--", shellWord(f.Folder)), " ")
+	return strings.Join(append(words, "--", usertext.ShellWord(f.Folder)), " ")
 }
-
-func shellWord(text string) string { return `'` + strings.ReplaceAll(text, `'`, `'\''`) + `'` }

@@ -37,20 +37,20 @@ type publisher struct {
 	client *gitlab.Client
 }
 
-// publish writes the site and the post, then delivers the issues, the wiki page
-// and the news. It tries each of them whatever became of the others.
+// publish writes the site, and then the issues, the post, the wiki page and
+// the news. It tries each of them whatever became of the others.
 func publish(ctx context.Context, p entry.Process, f publishFlags, releases *artifact.Releases, outDir string) error {
 	pub := &publisher{publishFlags: f, process: p, progress: cli.NewProgress(p)}
 	pub.report = publication.Report{Releases: releases, SiteURL: pub.siteAddress(outDir), Issues: map[publication.Onset][]publication.IssueLink{}}
-	filesErr := errors.Join(pub.copyDownloads(outDir), pub.writePages(outDir))
+	filesErr := errors.Join(pub.copyDownloads(outDir), pub.writeSite(outDir))
 	connectErr := pub.connect()
 
 	loop := &issueLoop{publisher: pub}
 	issuesErr := withinDeliveryDeadline(ctx, loop.run)
 	if len(pub.report.Issues) > 0 && filesErr == nil {
-		filesErr = pub.writePages(outDir) // now with links to the issues
+		filesErr = pub.writeSite(outDir) // now with links to the issues
 	}
-	if filesErr == nil {
+	if filesErr = errors.Join(filesErr, pub.writePost(outDir)); filesErr == nil {
 		pub.reportPages(outDir)
 	}
 	return errors.Join(filesErr, connectErr, issuesErr, withinDeliveryDeadline(ctx, pub.saveWikiPage), withinDeliveryDeadline(ctx, loop.announce))

@@ -64,11 +64,8 @@ func copyDownload(outDir, file string) error {
 	})
 }
 
-func (pub *publisher) writePages(outDir string) error {
-	return errors.Join(
-		artifact.WriteFile(filepath.Join(outDir, siteIndex), func(w io.Writer) error { return publication.Site(w, pub.report) }),
-		artifact.WriteText(filepath.Join(outDir, postDraft), publication.Post(pub.report)),
-	)
+func (pub *publisher) writeSite(outDir string) error {
+	return artifact.WriteFile(filepath.Join(outDir, siteIndex), func(w io.Writer) error { return publication.Site(w, pub.report) })
 }
 
 func (pub *publisher) reportPages(outDir string) {

@@ -42,7 +42,7 @@ func (c costs) releasesOf(versions ...string) *artifact.Releases {
 	started := r.Started()
 	for i := 1; i < len(started); i++ {
 		kind := artifact.PairConsecutive
-		if listedAt(r, started[i])-listedAt(r, started[i-1]) > 1 {
+		if r.Index(started[i])-r.Index(started[i-1]) > 1 {
 			kind = artifact.PairBridge
 		}
 		c.compare(r, started[i-1], started[i], kind)
@@ -60,7 +60,7 @@ func (c costs) releasesOf(versions ...string) *artifact.Releases {
 func (c costs) compare(r *artifact.Releases, older, newer string, kind artifact.PairKind) {
 	pair := artifact.Pair{Old: older, New: newer, Kind: kind}
 	for test, row := range c {
-		before, after := row[listedAt(r, older)], row[listedAt(r, newer)]
+		before, after := row[r.Index(older)], row[r.Index(newer)]
 		if before == 0 {
 			if after > 0 {
 				pair.Added = append(pair.Added, test)

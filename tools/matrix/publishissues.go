@@ -132,7 +132,7 @@ func (l *issueLoop) unreported(ctx context.Context, d artifact.Degradation, issu
 			newest = max(newest, mark.newestVersion(l.report.Releases))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(d.Worsened), func(step *artifact.Pair) bool { return listedAt(l.report.Releases, step.Old) < newest }), nil
+	return slices.DeleteFunc(slices.Clone(d.Worsened), func(step *artifact.Pair) bool { return l.report.Index(step.Old) < newest }), nil
 }
 
 func (l *issueLoop) link(d artifact.Degradation, issue *trackedIssue) {

@@ -3,7 +3,6 @@ package matrix
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
@@ -65,25 +64,19 @@ func issueMarkerIn(text string) issueMarker {
 	}
 }
 
-// listedAt is a version's place in the list. One that has been dropped from the
-// list comes before all others.
-func listedAt(r *artifact.Releases, version string) int {
-	return slices.IndexFunc(r.Versions, func(v artifact.Release) bool { return v.Name == version })
-}
-
 // covers reports whether the marked step leads into the versions that a
 // degradation affects. Names alone would not do: when a version starts in one
 // run and is a gap in the next, the same degradation has other ends.
 func (m issueMarker) covers(r *artifact.Releases, d artifact.Degradation) bool {
-	first := listedAt(r, m.good) + 1
+	first := r.Index(m.good) + 1
 	last := m.newestVersion(r)
-	return m.test == d.Test && last > listedAt(r, d.LastGood()) && (d.Open() || first < listedAt(r, d.Recovery.New))
+	return m.test == d.Test && last > r.Index(d.LastGood()) && (d.Open() || first < r.Index(d.Recovery.New))
 }
 
 // newestVersion is the place of the newest version that the marked text reports on.
 func (m issueMarker) newestVersion(r *artifact.Releases) int {
-	newest := max(listedAt(r, m.bad), listedAt(r, m.latest))
-	if good := listedAt(r, m.good); good >= 0 {
+	newest := max(r.Index(m.bad), r.Index(m.latest))
+	if good := r.Index(m.good); good >= 0 {
 		return max(newest, good+1) // the next version stands in for one that was taken out
 	}
 	return newest
@@ -92,9 +85,9 @@ func (m issueMarker) newestVersion(r *artifact.Releases) int {
 // recoveryIn finds a direct comparison that ends the marked degradation. It
 // serves an issue whose own step this run did not confirm.
 func (m issueMarker) recoveryIn(r *artifact.Releases) *artifact.Pair {
-	for _, version := range r.Versions[max(listedAt(r, m.bad), listedAt(r, m.latest))+1:] {
+	for _, version := range r.Versions[max(r.Index(m.bad), r.Index(m.latest))+1:] {
 		pair := r.Pair(m.good, version.Name)
-		if pair == nil || listedAt(r, version.Name) < listedAt(r, m.good) {
+		if pair == nil || r.Index(version.Name) < r.Index(m.good) {
 			continue
 		}
 		if len(m.metrics) > 0 && pair.Clears(m.test, m.metrics) {

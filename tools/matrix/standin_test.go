@@ -85,16 +85,16 @@ func addOutcome(results *artifact.Results, verdict *artifact.Verdict, name strin
 		test, outcome = artifact.Test{Name: name, Variant: artifact.Head, NotMeasured: "the script threw"}, artifact.NotMeasured
 	case base == 0:
 		outcome = artifact.NoBaseline
-	case head > base:
+	case head > base*1.05:
 		outcome = artifact.Regressed
-	case head < base:
+	case head < base*0.95:
 		outcome = artifact.Improved
 	}
 	if base > 0 && head > 0 {
 		change := 100 * (head - base) / base
 		verdict.Findings = append(verdict.Findings, artifact.Finding{
 			Test: name, Metric: artifact.MetricTTFBMed, Base: base, Head: head, ChangeAbs: head - base,
-			ChangePct: &change, LowPct: new(change - 1), HighPct: new(change + 1), Verdict: outcome,
+			ChangePct: &change, LowPct: new(change - 1), HighPct: new(change + 1), MarginPct: new(5.0), Verdict: outcome,
 		})
 	}
 	results.Tests = append(results.Tests, test)

@@ -5,9 +5,10 @@ import "slices"
 // Degradation is a stretch of versions in which one test is worse than before.
 type Degradation struct {
 	Test string
-	// Since is the step of the chain that regressed. Its Old is the last good version.
+	// Since is the pair that regressed: a step of the chain, or a pair that spans
+	// several smaller ones. Its Old is the last good version.
 	Since *Pair
-	// Worsened lists later steps that regressed again before any recovery.
+	// Worsened lists later pairs that regressed again before any recovery.
 	Worsened []*Pair
 	// Metrics names what regressed in those steps.
 	Metrics []string
@@ -27,23 +28,28 @@ func (d *Degradation) Open() bool { return d.Recovery == nil }
 
 // Degradations follows every test along the Chain, and returns what it finds in
 // order of onset. A test has at most one open degradation, which is its last.
+// A pair that spans several steps counts for a test in which none of them did.
 // Only a direct comparison with the last good version ends one, and only if
 // each metric that regressed is unchanged or improved in it: neither an
 // inconclusive finding nor a product of ratios is evidence.
 func (r *Releases) Degradations() []Degradation {
 	var all []Degradation
-	open := map[string]int{}
+	// latest is the last pair in which each test regressed.
+	open, latest := map[string]int{}, map[string]*Pair{}
 	chain := r.Chain()
 	for i, step := range chain {
-		for _, f := range slices.Concat(step.Findings, step.RequestFindings) {
-			if f.Verdict != Regressed {
-				continue
+		for _, pair := range r.pairsEndingWith(step) {
+			for _, f := range slices.Concat(pair.Findings, pair.RequestFindings) {
+				if last := latest[f.Test]; f.Verdict != Regressed || last != nil && last != pair && r.Index(pair.Old) < r.Index(last.New) {
+					continue
+				}
+				if _, ok := open[f.Test]; !ok {
+					open[f.Test] = len(all)
+					all = append(all, Degradation{Test: f.Test, Since: pair})
+				}
+				all[open[f.Test]].note(pair, f.Tracked())
+				latest[f.Test] = pair
 			}
-			if _, ok := open[f.Test]; !ok {
-				open[f.Test] = len(all)
-				all = append(all, Degradation{Test: f.Test, Since: step})
-			}
-			all[open[f.Test]].note(step, f.Tracked())
 		}
 		for test, index := range open {
 			d := &all[index]
@@ -57,6 +63,33 @@ func (r *Releases) Degradations() []Degradation {
 		}
 	}
 	return all
+}
+
+// pairsEndingWith returns a step, and then the longer pairs that end where it
+// does. A check for recovery is left out, as it was chosen for another test's sake.
+func (r *Releases) pairsEndingWith(step *Pair) []*Pair {
+	pairs := []*Pair{step}
+	for i := range r.Pairs {
+		if pair := &r.Pairs[i]; pair.New == step.New && (pair.Kind == PairCumulative || pair.Kind == PairExtra) && pair != step {
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
+}
+
+// Affected returns the listed versions that have a degradation, gaps included.
+// Where it came in small steps, the earlier ones have only a part of it.
+func (r *Releases) Affected(d Degradation) []Release {
+	end := len(r.Versions)
+	if !d.Open() {
+		end = r.Index(d.Recovery.New)
+	}
+	return r.Versions[r.Index(d.LastGood())+1 : end]
+}
+
+// Advises reports whether an advisory is about a degradation.
+func (r *Releases) Advises(a Advisory, d Degradation) bool {
+	return a.Test == d.Test && slices.ContainsFunc(r.Affected(d), func(v Release) bool { return v.Name == a.Since })
 }
 
 func (d *Degradation) note(step *Pair, metric string) {

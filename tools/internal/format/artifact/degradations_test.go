@@ -14,6 +14,10 @@ func releasesOf(pairs string) *Releases {
 		pair := Pair{Old: words[0][:1], New: words[0][2:]}
 		for _, word := range words[1:] {
 			metric, verdict, _ := strings.Cut(word, "=")
+			if verdict == "" {
+				pair.Kind = PairKind(word)
+				continue
+			}
 			pair.Findings = append(pair.Findings, Finding{Test: "search", Metric: metric, Verdict: Outcome(verdict)})
 		}
 		r.Pairs = append(r.Pairs, pair)
@@ -33,11 +37,14 @@ func TestOnlyADirectComparisonEndsADegradation(t *testing.T) {
 		fixed + ", 1>3 cpu=unchanged":    "after 1 until 3;",
 		fixed + ", 1>3 cpu=inconclusive": "after 1 open [];",
 		fixed + ", 1>3":                  "after 1 open [];",
-		fixed + ", 1>3 cpu=improved, 3>4 cpu=regressed":                 "after 1 until 3;after 3 open [];",
-		fixed + " memory=regressed, 1>3 cpu=unchanged memory=regressed": "after 1 open [];",
-		"1>2 cpu=regressed, 2>3 cpu=unchanged, 3>4 cpu=unchanged":       "after 1 open [4];",
-		"1>2 cpu=regressed, 2>3 cpu=inconclusive, 3>4 memory=regressed": "after 1 open [3 4];",
-		"1>2 cpu=unchanged, 2>3 cpu=unchanged, 1>3 cpu=regressed":       "",
+		fixed + ", 1>3 cpu=improved, 3>4 cpu=regressed":                                                      "after 1 until 3;after 3 open [];",
+		fixed + " memory=regressed, 1>3 cpu=unchanged memory=regressed":                                      "after 1 open [];",
+		"1>2 cpu=regressed, 2>3 cpu=unchanged, 3>4 cpu=unchanged":                                            "after 1 open [4];",
+		"1>2 cpu=regressed, 2>3 cpu=inconclusive, 3>4 memory=regressed":                                      "after 1 open [3 4];",
+		"1>2 cpu=unchanged, 2>3 cpu=unchanged, 1>3 cpu=regressed":                                            "",
+		"1>2 cpu=unchanged, 2>3 cpu=unchanged, 1>3 cumulative cpu=regressed":                                 "after 1 open [];",
+		"1>2 cpu=unchanged, 2>3 cpu=unchanged, 1>3 extra cpu=regressed, 3>4 cpu=improved, 1>4 cpu=unchanged": "after 1 until 4;",
+		fixed + ", 1>3 cpu=unchanged, 3>4 cpu=unchanged, 1>4 extra memory=regressed":                         "after 1 until 3;",
 	} {
 		var got string
 		for _, d := range releasesOf(pairs).Degradations() {

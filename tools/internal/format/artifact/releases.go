@@ -20,16 +20,19 @@ type Releases struct {
 	Time time.Time `json:"time,omitzero"`
 	// Variable is the variable that carried the versions.
 	Variable string `json:"variable,omitempty"`
+	// Folder is the test folder, from the root of the repository.
+	Folder string `json:"folder,omitempty"`
 	// Versions is in the order of versions.yml, oldest first.
-	Versions   []Release  `json:"versions"`
-	Pairs      []Pair     `json:"pairs"`
-	Publishing Publishing `json:"publishing,omitzero"`
-	Warnings   []string   `json:"warnings,omitempty"`
+	Versions   []Release    `json:"versions"`
+	Pairs      []Pair       `json:"pairs"`
+	Publishing Publishing   `json:"publishing,omitzero"`
+	Suite      SuiteChanges `json:"suite,omitzero"`
+	Warnings   []string     `json:"warnings,omitempty"`
 }
 
 func (*Releases) kind() kind { return kind{ReleasesFile, "version-matrix", "versions"} }
 
-// Publishing says who hears of a degradation.
+// Publishing is what the maintainer adds to the measurements, and who hears of a degradation.
 type Publishing struct {
 	// Stakeholders are GitLab user or group names, without the @.
 	Stakeholders []string `json:"stakeholders,omitempty"`
@@ -37,11 +40,48 @@ type Publishing struct {
 	TestStakeholders map[string][]string `json:"test_stakeholders,omitempty"`
 	// Labels go on every degradation issue.
 	Labels []string `json:"labels,omitempty"`
+	// Text is Markdown for the site and the post.
+	Text string `json:"text,omitempty"`
+	// TestDescriptions says what each test does.
+	TestDescriptions map[string]string `json:"test_descriptions,omitempty"`
+	Advisories       []Advisory        `json:"advisories,omitempty"`
+}
+
+// Advisory is what the maintainer tells users about a degradation.
+type Advisory struct {
+	Test string `json:"test"`
+	// Since is one of the versions that the degradation affects.
+	Since      string `json:"since"`
+	Affects    string `json:"affects,omitempty"`
+	Workaround string `json:"workaround,omitempty"`
+	// FixedIn names a release, which need not be listed. It is a claim, and ends no degradation.
+	FixedIn string `json:"fixed_in,omitempty"`
+}
+
+// SuiteChanges lists the scripts that differ from those of an earlier day, by their paths.
+type SuiteChanges struct {
+	Since   time.Time `json:"since"`
+	Added   []string  `json:"added,omitempty"`
+	Changed []string  `json:"changed,omitempty"`
+	Removed []string  `json:"removed,omitempty"`
+}
+
+// VersionDetails is what versions.yml says of a version, besides its name.
+type VersionDetails struct {
+	// Value takes the name's place in the variable, and Ref takes it in git.
+	Value string `json:"value,omitempty"`
+	Ref   string `json:"ref,omitempty"`
+	// Variables go to this version alone.
+	Variables map[string]string `json:"variables,omitempty"`
+	Date      time.Time         `json:"date,omitzero"`
+	Link      string            `json:"link,omitempty"`
+	Note      string            `json:"note,omitempty"`
 }
 
 // Release is one listed version. Its name is safe as a file name.
 type Release struct {
 	Name string `json:"name"`
+	VersionDetails
 	// Failure says why the version could not start, which makes it a gap.
 	Failure string `json:"failure,omitempty"`
 	// Tests holds its levels on Hardware. Levels of two versions may come from
@@ -73,6 +113,8 @@ const (
 	PairBridge PairKind = "bridge"
 	// PairRecovery compares a later version with the last one before a degradation.
 	PairRecovery PairKind = "recovery"
+	// PairCumulative spans steps that are each too small to count, and that add up.
+	PairCumulative PairKind = "cumulative"
 	// PairExtra was asked for in versions.yml.
 	PairExtra PairKind = "extra"
 )
@@ -84,6 +126,8 @@ type Pair struct {
 	New     string   `json:"new"`
 	Kind    PairKind `json:"kind"`
 	Verdict Outcome  `json:"verdict"`
+	// Time is when the pair was measured.
+	Time time.Time `json:"time,omitzero"`
 	// Reason says why the pair, or a part of it, was not measured.
 	Reason          string        `json:"reason,omitempty"`
 	Tests           []TestVerdict `json:"tests,omitempty"`
@@ -121,6 +165,12 @@ func (r *Releases) Pair(older, newer string) *Pair {
 		}
 	}
 	return nil
+}
+
+// Index is a version's place in the list. One that has been dropped from the
+// list comes before all others.
+func (r *Releases) Index(version string) int {
+	return slices.IndexFunc(r.Versions, func(v Release) bool { return v.Name == version })
 }
 
 // Started returns the names of the versions that are not gaps, in order.

@@ -21,12 +21,16 @@ type Versions struct {
 	Variable string
 	// Names is oldest first. Each is safe in a file name and in a job name, also
 	// when two are joined by "_to_".
-	Names      []string
+	Names []string
+	// Details has an entry for each version that is written as a mapping.
+	Details    map[string]artifact.VersionDetails
 	ExtraPairs []VersionPair
 	PerJob     int
 	InTurn     bool
 	Publishing artifact.Publishing
 	Warnings   []string
+	// TextFile is where Publishing.Text is read from, relative to the list.
+	TextFile string
 }
 
 // VersionPair is an earlier version and a later one.
@@ -41,19 +45,28 @@ var (
 	userOrGroup = regexp.MustCompile(`^\w([\w.-]*[\w-])?(/\w([\w.-]*[\w-])?)*$`)
 )
 
-// ReadVersions reads a versions.yml.
-func ReadVersions(path string) (*Versions, cli.Problems) {
+// ReadVersions reads a versions.yml, and the text that it names. That must be
+// inside root, or beside a list that is not.
+func ReadVersions(root, path string) (*Versions, cli.Problems) {
 	content, err := yamlfile.Read(path)
 	if err != nil {
 		return nil, cli.Problems{{File: path, Cause: "cannot be read: " + err.Error(), Remedy: "give the file that lists the versions"}}
 	}
-	return ParseVersions(path, content)
+	file := &File{path: path, lines: map[string]int{}}
+	list, problems := parseVersions(file, content)
+	if list.TextFile != "" && len(problems) == 0 {
+		list.Publishing.Text, problems = readText(root, file, list.TextFile)
+	}
+	return list, problems
 }
 
-// ParseVersions is ReadVersions for a file's text. The path is for messages.
+// ParseVersions reads a list's content, and no file. The path is for messages.
 func ParseVersions(path string, content []byte) (*Versions, cli.Problems) {
+	return parseVersions(&File{path: path, lines: map[string]int{}}, content)
+}
+
+func parseVersions(file *File, content []byte) (*Versions, cli.Problems) {
 	list := &Versions{PerJob: 2}
-	file := &File{path: path, lines: map[string]int{}}
 	problems := file.parse(content, list.decode)
 	if !file.Unreadable && !file.Has("variable") {
 		problems = append(problems, file.Problem("", "names no variable", `add "variable: IMAGE_TAG", with the variable that the Compose file takes the version from`))
@@ -65,18 +78,26 @@ func ParseVersions(path string, content []byte) (*Versions, cli.Problems) {
 }
 
 func (l *Versions) decode(root value) {
-	var extra []value
+	var versions, extra, advisories []value
 	root.fields(keys{
 		"variable":         l.decodeVariable,
-		"versions":         l.decodeNames,
+		"versions":         func(v value) { versions = append(versions, v) },
 		"extra_pairs":      func(v value) { extra = v.items() },
 		"versions_per_job": func(v value) { l.PerJob = v.integer(2, 1000) },
 		"in_turn":          func(v value) { l.InTurn = v.boolean() },
 		"stakeholders":     func(v value) { l.Publishing.Stakeholders = v.stakeholders() },
 		"labels":           l.decodeLabels,
 		"tests":            l.decodeTests,
+		"degradations":     func(v value) { advisories = v.items() },
+		"text":             func(v value) { l.TextFile = v.text() },
 	})
-	// Last, as they refer to the versions wherever those are in the file.
+	// In this order, wherever they are in the file, as each refers to what came before.
+	for _, names := range versions {
+		l.decodeNames(names)
+	}
+	for _, advisory := range advisories {
+		l.decodeAdvisory(advisory)
+	}
 	for _, pair := range extra {
 		l.decodePair(pair)
 	}
@@ -96,7 +117,7 @@ func (l *Versions) decodeNames(names value) {
 	}
 	lines := map[string]int{}
 	for _, item := range items {
-		name := item.text()
+		name := l.decodeVersion(item)
 		// Some file systems take two spellings for one name.
 		first, repeated := lines[strings.ToLower(name)]
 		switch {
@@ -105,7 +126,8 @@ func (l *Versions) decodeNames(names value) {
 			item.report(fmt.Sprintf("%q is not one version", name), `write each on a line of its own, after "- "`)
 		case !versionName.MatchString(name) || len(name) > longestVersion:
 			item.report(fmt.Sprintf("the version %q cannot be a file's name", name),
-				fmt.Sprintf("give the tag alone: a letter or digit, then letters, digits and . _ + -, %d in all at the most", longestVersion))
+				fmt.Sprintf("give the tag alone: a letter or digit, then letters, digits and . _ + -, %d in all at the most; "+
+					"for any other value write {name: 1.0, value: ...}", longestVersion))
 		case pairJoint.MatchString(name):
 			item.report(fmt.Sprintf(`the version %q could be mistaken for a part of OLD_to_NEW`, name), `use a tag without the word "to" between underscores`)
 		case repeated:
@@ -166,7 +188,10 @@ func (l *Versions) decodeLabels(labels value) {
 func (l *Versions) decodeTests(tests value) {
 	l.Publishing.TestStakeholders = map[string][]string{}
 	for _, test := range tests.entries() {
-		test.fields(keys{"stakeholders": func(v value) { l.Publishing.TestStakeholders[test.name] = v.stakeholders() }})
+		test.fields(keys{
+			"stakeholders": func(v value) { l.Publishing.TestStakeholders[test.name] = v.stakeholders() },
+			"description":  func(v value) { put(&l.Publishing.TestDescriptions, test.name, v.remark()) },
+		})
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
-	"strings"
 	"sync"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
@@ -59,18 +58,6 @@ func RunFacts(results *artifact.Results) []Fact {
 	if !results.Time.IsZero() {
 		facts = append(facts, Fact{"date", results.Time.UTC().Format("2006-01-02 15:04 UTC")})
 	}
-	var machine []string
-	for _, name := range []string{results.Hardware.MachineType, results.Hardware.CPUPlatform, results.Hardware.CPUModel} {
-		if name != "" {
-			machine = append(machine, usertext.Bare(name))
-		}
-	}
-	if results.Hardware.Cores > 0 {
-		machine = append(machine, wording.Counted(results.Hardware.Cores, "core"))
-	}
-	if results.Hardware.MemoryBytes > 0 {
-		machine = append(machine, wording.ByteSize(float64(results.Hardware.MemoryBytes)))
-	}
-	facts = append(facts, Fact{"machine", strings.Join(machine, ", ")}, Fact{"time", wording.TimingFacts(results.Timings)})
+	facts = append(facts, Fact{"machine", wording.Machine(results.Hardware, usertext.Bare)}, Fact{"time", wording.TimingFacts(results.Timings)})
 	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Value == "" })
 }

@@ -18,6 +18,9 @@ func titleName(name string) string { return usertext.InertText(name, titleNameRu
 
 // IssueTitle gives "Performance of search degraded in shop 1.3".
 func IssueTitle(r Report, d artifact.Degradation) string {
+	if r.gradual(d.Since) {
+		return "Performance of " + wording.JoinPresent(" in ", titleName(d.Test), titleName(r.Component)) + " degraded " + r.when(d.Since, titleName)
+	}
 	return "Performance of " + titleName(d.Test) + " degraded in " + wording.JoinPresent(" ", titleName(r.Component), titleName(d.Since.New))
 }
 
@@ -25,17 +28,18 @@ func IssueTitle(r Report, d artifact.Degradation) string {
 // the test's stakeholders, and nobody else.
 func IssueDescription(r Report, d artifact.Degradation) string {
 	blocks := []string{
-		fmt.Sprintf("The test %s degraded in %s: **%s** against %s, the last good version.",
-			markdown.CodeSpan(d.Test), markdown.CodeSpan(d.Since.New), sizeIn(d.Since, d.Test, markdown.CodeSpan), markdown.CodeSpan(d.LastGood())),
-		r.mentions(d.Test), "## Evidence", evidenceTable(d.Since, d.Test),
+		fmt.Sprintf("The test %s degraded %s: **%s** against %s, the last good version.",
+			markdown.CodeSpan(d.Test), r.when(d.Since, markdown.CodeSpan), sizeIn(d.Since, d.Test, markdown.CodeSpan), markdown.CodeSpan(d.LastGood())),
+		factList(r.advice(d, inMarkdown)), r.mentions(d.Test), "## Evidence", evidenceTable(d.Since, d.Test),
 	}
 	for _, step := range d.Worsened {
-		blocks = append(blocks, worsenedText(step, d.Test))
+		blocks = append(blocks, r.worsenedText(step, d.Test))
 	}
-	return markdown.Paragraphs(append(blocks, r.sourcesText(), "## Checklist",
+	return markdown.Paragraphs(append(blocks, r.sourcesText(), "## Cause", r.bisectText(d.Since, d.Test), "## Checklist",
 		"- [ ] Owner: assign this issue to the person who will find the cause\n"+
 			"- [ ] Mitigation: say what users of "+markdown.CodeSpan(d.Since.New)+" can do until there is a fix\n"+
-			"- [ ] Patch release: decide whether the fix needs one, and name it here",
+			"- [ ] Patch release: decide whether the fix needs one, and name it here\n"+
+			"- [ ] Advice: under `degradations` in the list of versions, give `affects`, `workaround` and `fixed_in` for the site and the post",
 		"cperf comments here and closes this issue once a later version is back at the level of "+markdown.CodeSpan(d.LastGood())+
 			". If the change is accepted, close the issue: it will not be opened again.",
 	)...)
@@ -43,12 +47,12 @@ func IssueDescription(r Report, d artifact.Degradation) string {
 
 // WorsenedNote returns the comment for a further step down.
 func WorsenedNote(r Report, step *artifact.Pair, test string) string {
-	return markdown.Paragraphs(worsenedText(step, test), r.sourcesText())
+	return markdown.Paragraphs(r.worsenedText(step, test), r.bisectText(step, test), r.sourcesText())
 }
 
-func worsenedText(step *artifact.Pair, test string) string {
+func (r Report) worsenedText(step *artifact.Pair, test string) string {
 	return markdown.Paragraphs(
-		fmt.Sprintf("The test degraded again in %s: **%s** against %s.", markdown.CodeSpan(step.New), sizeIn(step, test, markdown.CodeSpan), markdown.CodeSpan(step.Old)),
+		fmt.Sprintf("The test degraded again %s: **%s** against %s.", r.when(step, markdown.CodeSpan), sizeIn(step, test, markdown.CodeSpan), markdown.CodeSpan(step.Old)),
 		evidenceTable(step, test))
 }
 
@@ -79,8 +83,8 @@ func evidenceTable(pair *artifact.Pair, test string) string {
 		rows = append(rows, c.Cells(markdown.CodeSpan)[1:])
 	}
 	method := "Both versions ran on one machine"
-	if pair.Hardware.CPUModel != "" {
-		method += " (" + markdown.CodeSpan(pair.Hardware.CPUModel) + ")"
+	if machine := wording.Machine(pair.Hardware, markdown.CodeSpan); machine != "" {
+		method += " (" + machine + ")"
 	}
 	method = wording.JoinPresent(": ", method, wording.MethodFacts(testIn(pair, test))) + "."
 	return markdown.Paragraphs(markdown.Table(versionColumns(markdown.CodeSpan(pair.Old), markdown.CodeSpan(pair.New)), rows),

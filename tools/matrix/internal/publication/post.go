@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/htmlpage"
 	"gitlab.com/cperf/cperf/tools/internal/render/markdown"
 	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 )
@@ -20,8 +21,9 @@ func Post(r Report) string {
 		"# "+r.title(markdown.CodeSpan), standing,
 		"## Biggest gains", r.gainsText(),
 		"## Degradations", r.degradationsText(),
+		r.totalsText(), r.Publishing.Text,
 		"## Tests added", r.addedText(),
-		r.gapsText(), "## How this was measured", chainSummary, r.sourcesText(),
+		r.versionsText(), r.gapsText(), "## How this was measured", chainSummary, r.conditionsText(), r.sourcesText(),
 	)
 }
 
@@ -31,7 +33,7 @@ func WikiPage(r Report) string {
 	return markdown.Paragraphs(
 		"# "+r.title(markdown.CodeSpan), standing, r.sourcesText(),
 		"## Degradations", r.degradationsText(),
-		"## Changes by version", r.heatText(), r.gapsText(),
+		"## Changes by version", r.heatText(), r.totalsText(), r.versionsText(), r.gapsText(),
 		"---", chainSummary+" cperf writes this page, and its next run replaces any edit.",
 	)
 }
@@ -40,47 +42,47 @@ func (r Report) sourcesText() string {
 	return wording.JoinPresent(" · ", markdown.Link("Charts and CSV files", r.SiteURL), markdown.Link("Job", r.JobURL))
 }
 
-type gain struct {
-	wording.JudgedChange
-	step *artifact.Pair
+// section is empty without a text.
+func section(heading, text string) string {
+	if text == "" {
+		return ""
+	}
+	return markdown.Paragraphs("## "+heading, text)
 }
 
-// gainsText lists the newest version's gains before the earlier ones, each by size.
+func factList(facts []htmlpage.Fact) string {
+	var list strings.Builder
+	for _, fact := range facts {
+		list.WriteString("- " + fact.Name + ": " + fact.Value + "\n")
+	}
+	return list.String()
+}
+
+// gainsText lists the newest version's gains before the earlier ones.
 func (r Report) gainsText() string {
-	var newest, earlier []gain
-	for _, step := range r.Chain() {
-		for _, test := range step.Tests {
-			switch c, _ := leadingFinding(step, test.Name); {
-			case c.Verdict != artifact.Improved:
-			case step.New == r.Versions[len(r.Versions)-1].Name:
-				newest = append(newest, gain{c, step})
-			default:
-				earlier = append(earlier, gain{c, step})
-			}
-		}
+	newest, earlier := r.gains()
+	switch {
+	case len(earlier) > 0:
+		return markdown.Paragraphs(cmp.Or(r.gainsTable(newest), "None in the newest version."), "In earlier versions:", r.gainsTable(earlier))
+	case len(newest) > 0:
+		return r.gainsTable(newest)
+	case slices.ContainsFunc(r.totals(), func(c change) bool { return c.Verdict == artifact.Improved }):
+		return "No single version stands out, but small gains add up: see “" + totalsHeading + "”."
 	}
-	if len(newest)+len(earlier) == 0 {
-		return "No test was shown to have improved."
-	}
-	text := cmp.Or(r.gainsTable(newest), "None in the newest version.")
-	if len(earlier) > 0 {
-		text = markdown.Paragraphs(text, "In earlier versions:", r.gainsTable(earlier))
-	}
-	return text
+	return "No test was shown to have improved."
 }
 
-func (r Report) gainsTable(gains []gain) string {
-	slices.SortStableFunc(gains, func(a, b gain) int { return cmp.Compare(a.Worsening(), b.Worsening()) })
+func (r Report) gainsTable(gains []change) string {
 	degradations := r.Degradations()
 	var rows [][]string
 	for _, g := range gains[:min(len(gains), maxGains)] {
-		size := sizeIn(g.step, g.Test, markdown.CodeSpan)
+		size := g.size(markdown.CodeSpan)
 		if slices.ContainsFunc(degradations, func(d artifact.Degradation) bool {
-			return d.Test == g.Test && !d.Open() && d.Recovery.New == g.step.New
+			return d.Test == g.Test && !d.Open() && d.Recovery.New == g.newer
 		}) {
 			size += ", which ends a degradation"
 		}
-		rows = append(rows, []string{markdown.CodeSpan(g.Test), markdown.CodeSpan(g.step.New), markdown.CodeSpan(g.step.Old), size})
+		rows = append(rows, []string{markdown.CodeSpan(g.Test), markdown.CodeSpan(g.newer), markdown.CodeSpan(g.older), size})
 	}
 	table := markdown.Table([]string{"Test", "Version", "Against", "Gain"}, rows)
 	if len(gains) > maxGains {
@@ -89,26 +91,69 @@ func (r Report) gainsTable(gains []gain) string {
 	return table
 }
 
-func (r Report) degradationsText() string {
+const totalsHeading = "Over all versions"
+
+func (r Report) totalsText() string {
 	var rows [][]string
+	for _, c := range r.totals() {
+		rows = append(rows, []string{markdown.CodeSpan(c.Test), markdown.CodeSpan(c.older), markdown.CodeSpan(c.newer), c.size(markdown.CodeSpan), c.evidence()})
+	}
+	return section(totalsHeading, markdown.Table([]string{"Test", "From", "To", "Change", "Evidence"}, rows))
+}
+
+func (r Report) degradationsText() string {
+	code := markdown.CodeSpan
+	var rows [][]string
+	var advice []string
 	for _, d := range r.degradations() {
 		var links []string
 		for _, issue := range r.issuesOf(d) {
 			links = append(links, markdown.Link(fmt.Sprint("issue ", issue.IID), issue.URL))
 		}
-		rows = append(rows, append(degradationCells(d, markdown.CodeSpan), cmp.Or(strings.Join(links, ", "), wording.NoFigure)))
+		rows = append(rows, []string{
+			code(d.Test), code(d.LastGood()), code(d.Since.New), sizeIn(d.Since, d.Test, code), r.status(d, code), cmp.Or(strings.Join(links, ", "), wording.NoFigure),
+		})
+		advice = append(advice, "### "+code(d.Test)+" degraded "+r.when(d.Since, code), factList(r.advice(d, inMarkdown)))
 	}
-	return cmp.Or(markdown.Table(append(slices.Clone(degradationColumns), "Issue"), rows), "No degradation was confirmed.")
+	switch {
+	case len(rows) > 0:
+		return markdown.Paragraphs(append([]string{markdown.Table([]string{"Test", "Last good", "Since", "Size", "Status", "Issue"}, rows)}, advice...)...)
+	case slices.ContainsFunc(r.totals(), func(c change) bool { return c.Verdict == artifact.Regressed }):
+		return "No single version stands out, but small losses seem to add up: see “" + totalsHeading + "”."
+	}
+	return "No degradation was confirmed."
 }
 
+// addedText tells of new scripts, and of tests that only later versions can run.
 func (r Report) addedText() string {
-	var lines []string
+	text := factList(r.suiteChanges(markdown.CodeSpan))
 	for _, step := range slices.Backward(r.Chain()) {
 		for _, test := range step.Added {
-			lines = append(lines, "- "+markdown.CodeSpan(test)+", from "+markdown.CodeSpan(step.New))
+			text += "- " + markdown.CodeSpan(test) + ", from " + markdown.CodeSpan(step.New) + "\n"
 		}
 	}
-	return cmp.Or(strings.Join(lines, "\n"), "None.")
+	return cmp.Or(text, "None.")
+}
+
+func (r Report) versionsText() string {
+	var facts []htmlpage.Fact
+	for _, v := range r.versionEntries(inMarkdown) {
+		facts = append(facts, htmlpage.Fact{Name: v.Name, Value: wording.JoinPresent(" · ", v.Date, markdown.Link("Release notes", v.Link), v.Note, v.Settings)})
+	}
+	return section("Versions", factList(facts))
+}
+
+// conditionsText names the hardware, and what each test does under what load.
+func (r Report) conditionsText() string {
+	var facts []htmlpage.Fact
+	for _, machine := range r.machines(markdown.CodeSpan) {
+		facts = append(facts, htmlpage.Fact{Name: "Machine", Value: machine})
+	}
+	for _, test := range r.testNames() {
+		about := wording.JoinPresent(" · ", markdown.Prose(r.Publishing.TestDescriptions[test]), r.load(test, inMarkdown))
+		facts = append(facts, htmlpage.Fact{Name: markdown.CodeSpan(test), Value: about})
+	}
+	return factList(present(facts))
 }
 
 func (r Report) gapsText() string {
@@ -120,10 +165,7 @@ func (r Report) gapsText() string {
 			lines = append(lines, "- "+markdown.CodeSpan(step.New)+" was not compared with "+markdown.CodeSpan(step.Old)+".")
 		}
 	}
-	if len(lines) == 0 {
-		return ""
-	}
-	return markdown.Paragraphs("## Gaps", strings.Join(lines, "\n"))
+	return section("Gaps", strings.Join(lines, "\n"))
 }
 
 func (r Report) heatText() string {

@@ -2,11 +2,11 @@
 package publication
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/render/markdown"
 	"gitlab.com/cperf/cperf/tools/internal/render/usertext"
 	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 )
@@ -32,6 +32,15 @@ type IssueLink struct {
 	IID int
 	URL string
 }
+
+// A style makes users' names and sentences safe for one format.
+type style struct{ name, prose usertext.Quoter }
+
+var (
+	inMarkdown = style{markdown.CodeSpan, markdown.Prose}
+	// The template escapes what goes into HTML.
+	inHTML = style{usertext.Bare, usertext.Sentence}
+)
 
 // title gives "Performance of shop from 1.0 to 1.7".
 func (r Report) title(quote usertext.Quoter) string {
@@ -124,90 +133,20 @@ func testIn(pair *artifact.Pair, name string) artifact.TestVerdict {
 	return artifact.TestVerdict{}
 }
 
-// sizeIn gives "25% more CPU per request (+21.0% to +29.1%)".
+// sizeIn is sizeOf a test's leading finding in a pair.
 func sizeIn(pair *artifact.Pair, test string, quote usertext.Quoter) string {
 	c, _ := leadingFinding(pair, test)
+	return sizeOf(c, quote)
+}
+
+// sizeOf gives "25% more CPU per request (+21.0% to +29.1%)".
+func sizeOf(c wording.JudgedChange, quote usertext.Quoter) string {
 	if c.Interval() == wording.NoFigure {
 		return c.Phrase(quote) + c.Where(quote, false)
 	}
 	return c.Phrase(quote) + c.Where(quote, false) + " (" + c.Interval() + ")"
 }
 
-var degradationColumns = []string{"Test", "Last good", "Since", "Size", "Status"}
-
-// degradationCells follows degradationColumns.
-func degradationCells(d artifact.Degradation, quote usertext.Quoter) []string {
-	status := "open"
-	if !d.Open() {
-		status = "recovered in " + quote(d.Recovery.New)
-	}
-	for _, step := range d.Worsened {
-		status += ", worse again in " + quote(step.New)
-	}
-	return []string{quote(d.Test), quote(d.LastGood()), quote(d.Since.New), sizeIn(d.Since, d.Test, quote), status}
-}
-
-// degradations puts the open ones first, and among equals the newest.
-func (r Report) degradations() []artifact.Degradation {
-	all := r.Degradations()
-	slices.Reverse(all)
-	rank := map[bool]int{true: 0, false: 1}
-	slices.SortStableFunc(all, func(a, b artifact.Degradation) int { return cmp.Compare(rank[a.Open()], rank[b.Open()]) })
-	return all
-}
-
-// heatCell is how one test changed on the way to one version.
-type heatCell struct {
-	// Text is the change, or the reason why there is none; Detail is its metric.
-	Text, Detail, Description string
-	Outcome                   artifact.Outcome
-	// Depth grades a proven change from 1 to 3.
-	Depth int
-	Gap   bool
-}
-
-// The sizes, in percent, from which a change is shaded more deeply.
-const largeChange, hugeChange = 15, 40
-
-func (r Report) heatCell(test string, version artifact.Release, quote usertext.Quoter) heatCell {
-	step := r.stepTo(version.Name)
-	switch {
-	case version.Failure != "":
-		return heatCell{Text: "gap", Description: "The version could not start", Gap: true}
-	case step == nil:
-		return heatCell{Text: wording.NoFigure, Description: "Not compared"}
-	case slices.Contains(step.Added, test):
-		return heatCell{Text: "added"}
-	case slices.Contains(step.Removed, test):
-		return heatCell{Text: "removed"}
-	}
-	c, ok := leadingFinding(step, test)
-	if !ok {
-		return heatCell{Text: wording.NoFigure, Description: usertext.SingleLine(cmp.Or(testIn(step, test).Reason, step.Reason, "Not measured"), usertext.MaxSentenceRunes)}
-	}
-	cell := heatCell{
-		Text: c.Unit.Signed(c.Estimate), Detail: wording.VocabularyOf(c.Metric, quote).Noun, Outcome: c.Verdict,
-		Description: wording.Capitalised(wording.OutcomeWords(c.Verdict)) + " against " + quote(step.Old) + ": " + sizeIn(step, test, quote),
-	}
-	switch size := max(c.Estimate, -c.Estimate); {
-	case c.Verdict != artifact.Regressed && c.Verdict != artifact.Improved:
-	case size >= hugeChange || c.Unit != wording.InPercent:
-		cell.Depth = 3
-	case size >= largeChange:
-		cell.Depth = 2
-	default:
-		cell.Depth = 1
-	}
-	return cell
-}
-
-// laterVersions are those that can have a change: all but the first, unless it is a gap.
-func (r Report) laterVersions() []artifact.Release {
-	if len(r.Versions) > 0 && r.Versions[0].Failure == "" {
-		return r.Versions[1:]
-	}
-	return r.Versions
-}
-
 const chainSummary = "Each version is compared with the one before it in paired rounds on one machine. " +
-	"Changes across several versions multiply those ratios; levels from different machines are never compared."
+	"Changes across several versions multiply those ratios, and where small ones add up the two ends are compared directly. " +
+	"Levels from different machines are never compared."

@@ -30,54 +30,94 @@ type sitePage struct {
 	CSS                             template.CSS
 	Title, Standing, JobURL, Method string
 	Severity                        wording.Severity
-	Warnings                        []string
-	Facts, Gaps                     []htmlpage.Fact
-	DegradationColumns              []string
-	Degradations                    []siteDegradation
-	// Columns holds each version of the heat map, and what it is compared with.
-	Columns   []htmlpage.Fact
-	Tests     []siteTest
-	Downloads map[string][]htmlpage.Fact
+	Warnings, Machines              []string
+	Facts, Gaps, Suite              []htmlpage.Fact
+	// Newest is nil if the list says nothing of the newest version.
+	Newest          *versionEntry
+	Open, Recovered []siteDegradation
+	Gains, Totals   []siteChange
+	Text            template.HTML
+	Columns         []siteColumn
+	Versions        []versionEntry
+	Tests           []siteTest
+	Downloads       map[string][]htmlpage.Fact
+}
+
+// siteColumn heads a version in the heat map.
+type siteColumn struct {
+	Name, Against string
+	OtherSettings bool
 }
 
 type siteDegradation struct {
-	Cells  []wording.Cell
-	Issues []IssueLink
+	Title, Size, Status string
+	Open                bool
+	Advice              []htmlpage.Fact
+	Issues              []IssueLink
+}
+
+type siteChange struct {
+	Test, Size, Versions, Evidence string
+	Severity                       wording.Severity
 }
 
 type siteTest struct {
-	Name     string
-	Heat     []heatCell
-	Charts   []htmlpage.Panel
-	Findings htmlpage.Grid
+	Name, Description, Load string
+	Heat                    []heatCell
+	Charts                  []htmlpage.Panel
+	Findings                htmlpage.Grid
 }
 
+// maxHeadlineGains leaves room on a phone's first screen.
+const maxHeadlineGains = 3
+
 // Site writes index.html of a version comparison: one page that loads nothing
-// and runs nothing.
+// and runs nothing. What is newest and what is worst come first.
 func Site(w io.Writer, r Report) error {
+	text, err := textHTML(r.Publishing.Text)
+	if err != nil {
+		return err
+	}
+	gains, _ := r.gains()
 	page := sitePage{
-		CSS:                template.CSS(htmlpage.BaseCSS+siteCSS) + chart.CSS(),
-		Title:              r.title(usertext.Bare),
-		JobURL:             usertext.WebAddress(r.JobURL),
-		Method:             chainSummary,
-		Warnings:           r.Warnings,
-		Facts:              htmlpage.RunFacts(&artifact.Results{Subject: r.Subject, Time: r.Time}),
-		DegradationColumns: degradationColumns,
-		Degradations:       r.siteDegradations(),
-		Downloads:          map[string][]htmlpage.Fact{},
+		CSS:       template.CSS(htmlpage.BaseCSS) + chart.CSS() + template.CSS(siteCSS),
+		Title:     r.title(usertext.Bare),
+		JobURL:    usertext.WebAddress(r.JobURL),
+		Method:    chainSummary,
+		Warnings:  r.Warnings,
+		Machines:  r.machines(usertext.Bare),
+		Facts:     htmlpage.RunFacts(&artifact.Results{Subject: r.Subject, Time: r.Time}),
+		Suite:     r.suiteChanges(usertext.Bare),
+		Gains:     siteChanges(gains[:min(len(gains), maxHeadlineGains)]),
+		Totals:    siteChanges(r.totals()),
+		Text:      text,
+		Versions:  r.versionEntries(inHTML),
+		Downloads: map[string][]htmlpage.Fact{},
 	}
 	page.Standing, page.Severity = r.standing(usertext.Bare)
+	if len(page.Versions) > 0 && page.Versions[0].Name == usertext.Bare(r.Versions[len(r.Versions)-1].Name) {
+		page.Newest = &page.Versions[0]
+	}
+	var degraded []string
+	for _, d := range r.degradations() {
+		if d.Open() {
+			page.Open, degraded = append(page.Open, r.siteDegradation(d)), append(degraded, d.Test)
+		} else {
+			page.Recovered = append(page.Recovered, r.siteDegradation(d))
+		}
+	}
 	for _, version := range r.laterVersions() {
-		column := htmlpage.Fact{Name: usertext.Bare(version.Name)}
+		column := siteColumn{Name: usertext.Bare(version.Name), OtherSettings: r.settingsChangedIn(version.Name, usertext.Bare) != ""}
 		if step := r.stepTo(version.Name); step != nil {
-			column.Value = "vs " + usertext.Bare(step.Old)
+			column.Against = "vs " + usertext.Bare(step.Old)
 		}
 		page.Columns = append(page.Columns, column)
 		if version.Failure != "" {
 			page.Gaps = append(page.Gaps, htmlpage.Fact{Name: column.Name, Value: strings.Join(usertext.ReasonLines(version.Failure), "\n")})
 		}
 	}
-	for _, name := range r.testNames() {
+	others := slices.DeleteFunc(r.testNames(), func(name string) bool { return slices.Contains(degraded, name) })
+	for _, name := range slices.Concat(degraded, others) {
 		page.Tests = append(page.Tests, r.siteTest(name))
 	}
 	for _, file := range r.Downloads {
@@ -87,37 +127,34 @@ func Site(w io.Writer, r Report) error {
 	return siteTemplate().Execute(w, page)
 }
 
-func (r Report) siteDegradations() []siteDegradation {
-	var rows []siteDegradation
-	for _, d := range r.degradations() {
-		cells := wording.TextCells(degradationCells(d, usertext.Bare)...)
-		cells[len(cells)-1].Severity = wording.Good
-		if d.Open() {
-			cells[len(cells)-1].Severity = wording.Bad
-		}
-		rows = append(rows, siteDegradation{cells, r.issuesOf(d)})
+func (r Report) siteDegradation(d artifact.Degradation) siteDegradation {
+	return siteDegradation{
+		Title:  usertext.Bare(d.Test) + " degraded " + r.when(d.Since, usertext.Bare),
+		Size:   sizeIn(d.Since, d.Test, usertext.Bare) + " against " + usertext.Bare(d.LastGood()),
+		Status: r.status(d, usertext.Bare), Open: d.Open(), Advice: r.advice(d, inHTML), Issues: r.issuesOf(d),
 	}
-	return rows
 }
 
-// issuesOf returns the links that are safe to follow.
-func (r Report) issuesOf(d artifact.Degradation) []IssueLink {
-	var links []IssueLink
-	for _, link := range r.Issues[OnsetOf(d)] {
-		if link.URL = usertext.WebAddress(link.URL); link.URL != "" {
-			links = append(links, link)
-		}
+func siteChanges(changes []change) []siteChange {
+	var shown []siteChange
+	for _, c := range changes {
+		shown = append(shown, siteChange{
+			Test: usertext.Bare(c.Test), Size: c.size(usertext.Bare), Versions: "from " + usertext.Bare(c.older) + " to " + usertext.Bare(c.newer),
+			Evidence: c.evidence(), Severity: wording.OutcomeSeverity(c.Verdict),
+		})
 	}
-	return links
+	return shown
 }
 
 func (r Report) siteTest(name string) siteTest {
-	test := siteTest{Name: usertext.Bare(name), Charts: r.chainPanels(name)}
+	test := siteTest{
+		Name: usertext.Bare(name), Description: usertext.Sentence(r.Publishing.TestDescriptions[name]), Load: r.load(name, inHTML), Charts: r.chainPanels(name),
+	}
 	for _, version := range r.laterVersions() {
 		test.Heat = append(test.Heat, r.heatCell(name, version, usertext.Bare))
 	}
 	test.Findings.Columns = slices.Concat([]string{"Versions"}, versionColumns("Old", "New"))
-	for _, pair := range r.Pairs {
+	for _, pair := range slices.Backward(r.Pairs) {
 		versions := usertext.Bare(pair.Old) + " → " + usertext.Bare(pair.New)
 		if pair.Kind != artifact.PairConsecutive {
 			versions += " (" + usertext.Bare(string(pair.Kind)) + ")"

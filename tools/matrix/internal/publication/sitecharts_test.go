@@ -70,12 +70,31 @@ func TestUsersTextStaysTextInWhatIsPublished(t *testing.T) {
 		}
 		r := Report{Releases: &artifact.Releases{
 			Subject: artifact.Subject{Component: s}, Pairs: []artifact.Pair{step},
-			Versions: []artifact.Release{{Name: s}, {Name: s + "2"}, {Name: s + "3", Failure: s}},
+			Versions: []artifact.Release{
+				{Name: s}, {Name: s + "2", VersionDetails: artifact.VersionDetails{Value: s, Ref: s, Note: s, Link: s, Variables: map[string]string{"A": s}}},
+				{Name: s + "3", Failure: s},
+			},
+			Variable: "TAG", Folder: s, Suite: artifact.SuiteChanges{Added: []string{s}},
+			Publishing: artifact.Publishing{
+				TestDescriptions: map[string]string{s: s}, Advisories: []artifact.Advisory{{Test: s, Since: s + "2", Affects: s, Workaround: s, FixedIn: s + "4"}},
+			},
 		}}
+		var site strings.Builder
+		if err := Site(&site, r); err != nil || strings.Contains(site.String(), "<img") {
+			t.Errorf("%q gives the error %v, or became markup", s, err)
+		}
 		for _, text := range []string{Post(r), WikiPage(r), IssueDescription(r, r.Degradations()[0]), WorsenedNote(r, &step, s), RecoveryNote(r, &step, s)} {
 			if _, live := rendertest.ParseMarkdown(text); rendertest.ActsInGitLab.MatchString(live) || rendertest.QuickAction.MatchString(text) {
 				t.Errorf("%q left %q outside code, or a quick action:\n%s", s, rendertest.ActsInGitLab.FindString(live), text)
 			}
 		}
+	}
+}
+
+func TestTheMaintainersTextLoadsAndRunsNothing(t *testing.T) {
+	html, err := textHTML("# Plans\n\nSee **this** ![a chart](https://example.com/a.png) [b](javascript:alert(1)).\n\n<script>alert(1)</script>")
+	want := "<h3>Plans</h3>\n" + `<p>See <strong>this</strong> <a href="https://example.com/a.png">a chart</a> <a href="">b</a>.</p>` + "\n<!-- raw HTML omitted -->\n"
+	if err != nil || string(html) != want {
+		t.Errorf("got %q and %v", html, err)
 	}
 }
