@@ -1,4 +1,4 @@
-# The image of the templates' jobs. docs/install.md describes it and these arguments.
+# The image of the templates' jobs. docs/install.md describes it.
 ARG IMAGE_PREFIX=
 ARG K6_RELEASE=1.2.3
 ARG GO_IMAGE=${IMAGE_PREFIX}library/golang:1.26.8-bookworm

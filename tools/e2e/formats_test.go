@@ -28,7 +28,7 @@ func TestTheCSVFormatsKeepTheirFirstColumns(t *testing.T) {
 			t.Errorf("%s began with\n%s\nand now with\n%s", name, stored, written)
 		}
 	}
-	if !strings.Contains(repositoryFile(t, "docs/artifacts.md"), "\n"+results.String()) {
-		t.Errorf("docs/artifacts.md does not show the columns %s", &results)
+	if !strings.Contains(repositoryFile(t, "docs/reference.md"), "\n"+results.String()) {
+		t.Errorf("docs/reference.md does not show the columns %s", &results)
 	}
 }

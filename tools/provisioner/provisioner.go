@@ -47,7 +47,7 @@ func Main(ctx context.Context, p entry.Process) error {
 		err = sweep(ctx, p, f.Sweep)
 	}
 	if errors.Is(err, gce.ErrForbidden) {
-		return fmt.Errorf("%w; docs/cloud.md lists the permissions needed", err)
+		return fmt.Errorf("%w; docs/central.md#credentials lists the permissions needed", err)
 	}
 	return err
 }

@@ -202,7 +202,7 @@ func TestAFailedUpExplainsItselfAndLeavesNothing(t *testing.T) {
 	}{
 		{route: gcetest.InsertVM, fault: gcetest.Exhausted, code: 3, text: "no zone could provide the VMs; add zones"},
 		{route: gcetest.InsertVM, fault: gcetest.Quota, code: 3, text: "raise the quota"},
-		{route: "firewalls.", fault: gcetest.Forbidden, code: 3, text: "docs/cloud.md lists the permissions"},
+		{route: "firewalls.", fault: gcetest.Forbidden, code: 3, text: "docs/central.md#credentials lists the permissions"},
 		{args: []string{"--machine-type", "z9-huge"}, code: 2, text: "z9-huge"},
 		{args: []string{"--zones", "us-east1-z"}, code: 2, text: "us-east1-z"},
 		{args: []string{"--project", "unknown"}, code: 2, text: "projects/unknown"},

@@ -56,7 +56,7 @@ func (c Credentials) authorize(ctx context.Context, web *http.Client) error {
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("sign in to Google Cloud: %w; see Credentials in docs/cloud.md", err)
+		return fmt.Errorf("sign in to Google Cloud: %w; see docs/central.md#credentials", err)
 	}
 	return httptransport.AddAuthorizationMiddleware(web, found)
 }

@@ -1,6 +1,6 @@
 // Package bounded puts a limit on data from outside. Past a limit it fails with
 // an [Error], where io.LimitReader would pass off a part as the whole.
-// docs/limits.md states every limit.
+// docs/reference.md#limits-on-input states the limits.
 package bounded
 
 import (

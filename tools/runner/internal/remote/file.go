@@ -65,7 +65,7 @@ type reader struct {
 
 // Read reads a hosts.json. Every error is bad input. home stands for ~ in a key's path.
 func Read(path, home string) (*File, error) {
-	const remedy = "give the hosts.json that gcp-provisioner wrote, or write one as docs/remote.md shows"
+	const remedy = "give the hosts.json that gcp-provisioner wrote, or write one as docs/central.md#your-own-machines shows"
 	text, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, cli.Problem{File: path, Cause: err.Error(), Remedy: remedy}.Err()
