@@ -149,6 +149,9 @@ func (k *packing) selectHead(ctx context.Context) (*bundle.Selection, error) {
 	for _, script := range k.folder.Scripts {
 		err = errors.Join(err, s.AddScript(filepath.Join(root, script)))
 	}
+	for _, contract := range k.folder.Contracts() {
+		err = errors.Join(err, s.Add(filepath.Join(root, contract)))
+	}
 	for line := range strings.Lines(k.flags.Paths) {
 		path := strings.TrimSpace(line)
 		if path == "" {

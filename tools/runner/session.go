@@ -160,7 +160,7 @@ func (t *testRun) runWhole(ctx context.Context) error {
 		t.record.Launches, err = t.runJob(ctx, job{round: 1}, t.head)
 		return err
 	}
-	if len(t.test.Policy.Limits.CallsPerRequest) > 0 && !t.test.Pacing.NoExplain {
+	if t.test.Policy.Limits.BoundCalls() && !t.test.Pacing.NoExplain {
 		return t.runCounted(ctx, run)
 	}
 	return run()

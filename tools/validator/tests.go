@@ -123,6 +123,9 @@ func (v *validation) addTest(ctx context.Context, inspection k6.Inspection) {
 		}
 	}
 	test.Pacing, test.Policy, test.FilesHash = settings.Pacing, settings.Policy, v.filesHash(ctx, inspection)
+	if !settings.NoContract {
+		test.Policy.Limits.Contract = v.contract
+	}
 	if v.flags.Pairing != "" {
 		test.Pacing.Pairing = v.flags.Pairing
 	}

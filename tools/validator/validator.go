@@ -105,6 +105,8 @@ type validation struct {
 	folder  *config.Folder
 	file    *config.File
 	secrets *secret.Set
+	// contract is nil without a performance contract.
+	contract *artifact.Contract
 	// files is where the repository is read: its root, or an unlocked copy in scratch.
 	files, scratch string
 	// tracked holds the files that git knows, once a test has asked.
@@ -143,6 +145,7 @@ func (v *validation) run(ctx context.Context) error {
 	v.chooseTarget()
 	v.planVariants(ctx)
 	v.checkTarget(ctx)
+	v.readContract()
 	err := v.planTests(ctx)
 	v.plan.Gate = artifact.Gate{
 		FalseAlarmRate: artifact.DefaultFalseAlarmRate / float64(v.flags.JudgingJobs),

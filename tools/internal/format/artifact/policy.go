@@ -66,10 +66,10 @@ type Policy struct {
 
 // GatesCalls reports whether the calls between services can fail the gate.
 func (p Policy) GatesCalls() bool {
-	return len(p.Limits.CallsPerRequest) > 0 || p.Margins[MarginCalls] > 0
+	return p.Limits.BoundCalls() || p.Margins[MarginCalls] > 0
 }
 
-// Limits are the absolute bounds from cperf.yml.
+// Limits are the absolute bounds from cperf.yml, and from a performance contract.
 type Limits struct {
 	// SuccessRate, from 0 to 1, replaces DefaultSuccessRate.
 	SuccessRate *float64 `json:"success_rate,omitempty"`
@@ -80,7 +80,13 @@ type Limits struct {
 	// CallsPerRequest bounds the calls that any endpoint makes to a service, by the service's name.
 	CallsPerRequest map[string]float64 `json:"calls_per_request,omitempty"`
 	// MemoryGrowthBytes bounds the growth for each request that a notice reports.
-	MemoryGrowthBytes *float64 `json:"memory_growth_bytes_per_request,omitempty"`
+	MemoryGrowthBytes *float64  `json:"memory_growth_bytes_per_request,omitempty"`
+	Contract          *Contract `json:"contract,omitempty"`
+}
+
+// BoundCalls reports whether there is a limit on calls or queries.
+func (l Limits) BoundCalls() bool {
+	return len(l.CallsPerRequest) > 0 || l.Contract != nil && l.Contract.QueriesPerRequest != nil
 }
 
 // Margins are the smallest changes that matter, under the keys of MarginField. An

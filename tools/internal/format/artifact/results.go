@@ -112,6 +112,8 @@ type Test struct {
 	Metrics map[string]Metric `json:"metrics,omitempty"`
 	// Names holds the busiest 100 request names, then one called "other".
 	Names []RequestName `json:"request_names,omitempty"`
+	// RouteRequests counts the requests that matched each route of a performance contract.
+	RouteRequests map[string]int64 `json:"route_requests,omitempty"`
 	// Steps splits the duration into its parts, the largest first.
 	Steps []Step `json:"steps,omitempty"`
 	// Sketches holds the distributions of "ttfb_ms" and "duration_ms", as
@@ -263,6 +265,6 @@ type Threshold struct {
 	// NoData is true when there was nothing to test, which is not a pass.
 	NoData bool `json:"no_data,omitempty"`
 	// Source is empty for the script's own; otherwise it names what set the
-	// limit: "default", "cperf.yml", "RPS_THRESHOLD", "TTFB_THRESHOLD" or "k6".
+	// limit: "default", "cperf.yml", "RPS_THRESHOLD", "TTFB_THRESHOLD", "k6" or a contract's path.
 	Source string `json:"source,omitempty"`
 }

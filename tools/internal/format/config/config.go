@@ -52,6 +52,8 @@ type File struct {
 type Settings struct {
 	Pacing artifact.Pacing
 	Policy artifact.Policy
+	// NoContract frees a test from the limits of a performance contract.
+	NoContract bool
 }
 
 // Has reports whether the file gives a dotted key, valid or not.
@@ -69,22 +71,31 @@ func Read(folder *Folder) (*File, cli.Problems) {
 	if folder.Config == "" {
 		return Parse("", nil)
 	}
-	file, _ := Parse(folder.Config, nil)
-	file.Unreadable = true
-	path := filepath.Join(folder.Root, folder.Config)
-	if !compose.Inside(folder.Root, path) {
-		return file, cli.Problems{file.Problem("", "is a link that leads outside the repository", "commit the file itself")}
-	}
-	if gitcrypt.IsLocked(path) {
-		return file, cli.Problems{file.Problem("", gitcrypt.Cause+", but its settings go into plan.json", "commit it unencrypted, with the secrets in other files")}
-	}
-	content, err := yamlfile.Read(path)
-	if err != nil {
-		return file, cli.Problems{file.Problem("", "cannot be read: "+err.Error(), "")}
+	content, problems := folder.readSettings(folder.Config)
+	if len(problems) > 0 {
+		file, _ := Parse(folder.Config, nil)
+		file.Unreadable = true
+		return file, problems
 	}
 	file, problems := Parse(folder.Config, content)
 	_, unfound := file.listedScripts(folder)
 	return file, append(problems, unfound...)
+}
+
+// readSettings reads a YAML file whose settings go into the plan.
+func (f *Folder) readSettings(name string) ([]byte, cli.Problems) {
+	path := filepath.Join(f.Root, name)
+	if !compose.Inside(f.Root, path) {
+		return nil, cli.Problems{{File: name, Cause: "is a link that leads outside the repository", Remedy: "commit the file itself"}}
+	}
+	if gitcrypt.IsLocked(path) {
+		return nil, cli.Problems{{File: name, Cause: gitcrypt.Cause + ", but its settings go into plan.json", Remedy: "commit it unencrypted, with the secrets in other files"}}
+	}
+	content, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, cli.Problems{{File: name, Cause: "cannot be read: " + err.Error()}}
+	}
+	return content, nil
 }
 
 // Parse is Read for a file's text. The path is for messages.

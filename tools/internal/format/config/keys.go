@@ -111,6 +111,7 @@ func (s *Settings) keys() keys {
 		"as_written": func(v value) { pacing.AsWritten = v.boolean() },
 		"explain":    func(v value) { pacing.NoExplain = !v.boolean() },
 		"profile":    func(v value) { pacing.Profile = v.boolean() },
+		"contract":   func(v value) { s.NoContract = !v.boolean() },
 		"limits":     s.decodeLimits,
 		"margins":    s.decodeMargins,
 		"metrics":    s.decodeMetrics,

@@ -98,6 +98,7 @@ func settingsRules() rules {
 		"as_written": booleanRule("true makes each round of a comparison run the whole script, with its own ramps, rates and counts."),
 		"explain":    booleanRule("false counts no calls between services and takes no profile, so it starts no helper container."),
 		"profile":    booleanRule("true takes CPU profiles of both sides, even if head is no slower."),
+		"contract":   booleanRule("false leaves the limits of performance.yaml unchecked."),
 		"limits": mappingRule("What head must keep to, whatever base does.", rules{
 			"success_rate":      share("The share of requests that must succeed. By default, 99%."),
 			"rps_share":         share("The share of RPS_THRESHOLD that meets it. By default, 80%."),

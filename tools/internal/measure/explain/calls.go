@@ -117,18 +117,35 @@ func (p *callPair) endpoint() (name string, base, head float64) {
 // MostCalls returns the calls to a service for each request, of the endpoint that
 // makes most, or nil if they were not counted. Opening a connection is no call.
 func MostCalls(calls *artifact.Calls, service string) *float64 {
+	most, _ := mostOf(calls, func(c artifact.Call) bool { return c.Service == service && c.Name != artifact.CallConnection })
+	return most
+}
+
+// MostQueries is MostCalls for the SQL queries to all services, and names the endpoint if it is
+// known. It is also nil if none were seen beside traffic that could not be read, as TLS cannot.
+func MostQueries(calls *artifact.Calls) (*float64, string) {
+	most, endpoint := mostOf(calls, func(c artifact.Call) bool { return c.Kind == artifact.KindQuery })
+	if most != nil && *most == 0 && slices.ContainsFunc(calls.Shapes, func(c artifact.Call) bool { return c.Name == artifact.CallUnread }) {
+		return nil, ""
+	}
+	return most, endpoint
+}
+
+func mostOf(calls *artifact.Calls, counts func(artifact.Call) bool) (perRequest *float64, endpoint string) {
 	if calls == nil || calls.Requests == 0 {
-		return nil
+		return nil, ""
 	}
 	sum := callSide{among: calls}
 	for _, c := range calls.Shapes {
-		if c.Service == service && c.Name != artifact.CallConnection {
+		if counts(c) {
 			sum.add(c)
 		}
 	}
 	most := sum.perRequest()
-	for endpoint := range sum.ByEndpoint {
-		most = max(most, sum.perRequestOf(endpoint))
+	for _, name := range slices.Sorted(maps.Keys(sum.ByEndpoint)) {
+		if own := sum.perRequestOf(name); own >= most {
+			most, endpoint = own, name
+		}
 	}
-	return &most
+	return &most, endpoint
 }

@@ -10,7 +10,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
-// decide judges a run whose budgets have been applied.
+// decide judges a run whose resource limits have been applied.
 func decide(results *artifact.Results, past history, labels []string) *artifact.Verdict {
 	v := &artifact.Verdict{
 		Subject:     results.Subject,
@@ -19,7 +19,7 @@ func decide(results *artifact.Results, past history, labels []string) *artifact.
 		Variants:    results.Variants,
 		Findings:    []artifact.Finding{},
 		Timings:     results.Timings,
-		Warnings:    slices.Concat(runWarnings(results), past.warnings(results)),
+		Warnings:    slices.Concat(runWarnings(results), past.warnings(results), contractWarnings(results)),
 		History:     past.summary(results),
 	}
 	labelled := slices.ContainsFunc(labels, func(label string) bool { return strings.TrimSpace(label) == v.AcceptLabel })

@@ -64,7 +64,7 @@ func conclude(p entry.Process, results *artifact.Results, readErr error, o Optio
 		results.Failure = strings.TrimSpace(results.Failure + "\n" + historyErr.Error())
 	}
 	markPartial(results, o.Partial)
-	applyBudgets(results)
+	applyResourceLimits(results)
 	verdict := decide(results, past, o.Labels)
 	excuseIdleShard(results, verdict)
 	verdict.Green, verdict.Headline = compare.Green(verdict), wording.Headline(verdict)

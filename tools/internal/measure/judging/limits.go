@@ -9,20 +9,32 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 )
 
-// applyBudgets adds the budgets for CPU, memory and calls to the thresholds of head's
+// resourceLimit is a limit on a figure that k6 does not measure. Either number may be absent.
+type resourceLimit struct {
+	metric       string
+	limit, value *float64
+	source       string
+}
+
+// applyResourceLimits adds the limits on CPU, memory and calls to the thresholds of head's
 // tests, so that the table, the gate and every report treat all limits alike.
-func applyBudgets(results *artifact.Results) {
+func applyResourceLimits(results *artifact.Results) {
 	for _, head := range heads(results) {
-		applyBudget(head, artifact.MetricCPU, head.Policy.Limits.CPUMsPerRequest, head.CPUMsPerRequest)
-		applyBudget(head, artifact.MetricMemory, head.Policy.Limits.MemoryPeakBytes, head.MemoryPeakBytes)
-		limits := head.Policy.Limits.CallsPerRequest
-		for _, service := range slices.Sorted(maps.Keys(limits)) {
+		limits := head.Policy.Limits
+		resourceLimit{artifact.MetricCPU, limits.CPUMsPerRequest, head.CPUMsPerRequest, "cperf.yml"}.apply(head)
+		resourceLimit{artifact.MetricMemory, limits.MemoryPeakBytes, head.MemoryPeakBytes, "cperf.yml"}.apply(head)
+		for _, service := range slices.Sorted(maps.Keys(limits.CallsPerRequest)) {
 			var calls *float64
 			// A misspelt service gets no calls, which must not pass for keeping its limit.
 			if slices.ContainsFunc(head.Services, func(s artifact.ServiceUsage) bool { return s.Name == service }) {
 				calls = explain.MostCalls(head.Calls, service)
 			}
-			applyBudget(head, artifact.MetricCalls+"{service:"+service+"}", new(limits[service]), calls)
+			resourceLimit{artifact.MetricCalls + "{service:" + service + "}", new(limits.CallsPerRequest[service]), calls, "cperf.yml"}.apply(head)
+		}
+		for _, l := range contractLimits(head) {
+			if l.value != nil {
+				l.apply(head)
+			}
 		}
 	}
 }
@@ -50,20 +62,20 @@ func gatedNotices(notices []artifact.Notice, policy artifact.Policy) (broken []a
 	return broken
 }
 
-func applyBudget(test *artifact.Test, metric string, limit, value *float64) {
-	if limit == nil {
+func (l resourceLimit) apply(test *artifact.Test) {
+	if l.limit == nil {
 		return
 	}
-	budget := artifact.Threshold{
-		Metric:     metric,
-		Expression: "<= " + wording.Figure(metric, *limit),
-		Passed:     value != nil && *value <= *limit,
-		Value:      value,
-		NoData:     value == nil,
-		Source:     "cperf.yml",
+	threshold := artifact.Threshold{
+		Metric:     l.metric,
+		Expression: "<= " + wording.Figure(l.metric, *l.limit),
+		Passed:     l.value != nil && *l.value <= *l.limit,
+		Value:      l.value,
+		NoData:     l.value == nil,
+		Source:     l.source,
 	}
-	test.Thresholds = append(test.Thresholds, budget)
-	test.Passed = test.Passed && budget.Passed
+	test.Thresholds = append(test.Thresholds, threshold)
+	test.Passed = test.Passed && threshold.Passed
 }
 
 // brokenLimits lists the limits that head did not keep. A test that was not

@@ -42,7 +42,7 @@ func judgeTest(results *artifact.Results, past history, head *artifact.Test, lab
 		t.Verdict = artifact.NotMeasured
 		return t
 	}
-	t.Questions = slices.Concat(report.Differences, report.Questions)
+	t.Questions = slices.Concat(report.Differences, report.Questions, contractQuestions(head))
 	if base != nil && report.BaseFault == "" {
 		t.judgeRounds(base, head, results.Gate, report)
 		return t

@@ -71,6 +71,7 @@ func (p *pool) judge(test *artifact.Test) {
 		test.Thresholds = append(test.Thresholds, brokenInK6)
 	}
 	p.judgeExports(test)
+	p.judgeRoutes(test)
 	p.judgeSuccess(test)
 }
 
@@ -166,11 +167,15 @@ func (p *pool) judgeSuccess(test *artifact.Test) {
 	if set := p.test.Policy.Limits.SuccessRate; set != nil {
 		share, source = *set, "cperf.yml"
 	} else {
-		// The default covers the requests on which the script sets no limit.
+		// The default covers the requests on which the script sets no limit, or else a contract sets none.
+		all := total
 		for _, l := range p.limits {
 			if l.selector.Metric == httpFailed && len(l.expressions) > 0 && !l.unmeasured {
 				failed, total = failed-l.nonZero, total-l.samples
 			}
+		}
+		if limitedFailed, limited := p.errorsLimited.failures(); total == all {
+			failed, total = failed-limitedFailed, total-limited
 		}
 	}
 	grpcFailed, grpcTotal := p.traffic[grpc].failures()

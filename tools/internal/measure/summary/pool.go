@@ -24,6 +24,9 @@ type pool struct {
 	checks  checkTally
 	metrics map[string]*series
 	limits  []*limit
+	// errorsLimited counts the requests of those contractRoutes that have a limit on errors.
+	contractRoutes []*contractRoute
+	errorsLimited  traffic
 	// reached is set by a request to the component. otherHost is the first other host.
 	reached   bool
 	otherHost string
@@ -47,6 +50,7 @@ type pool struct {
 
 func newPool(test *artifact.PlanTest) *pool {
 	p := &pool{test: test, metrics: map[string]*series{}, names: [protocols]*requestNames{newRequestNames(), newRequestNames(), newRequestNames()}}
+	p.contractRoutes = newContractRoutes(test.Policy.Limits.Contract)
 	for _, key := range slices.Sorted(maps.Keys(test.Thresholds)) {
 		p.addLimit(key, test.Thresholds[key])
 	}
@@ -108,6 +112,9 @@ func (p *pool) receiver() func(*reading) {
 			name.weight++
 			name.value.count(r, route.protocol, route.part)
 			name.value.time(r, route.protocol, route.part)
+			if route.protocol == http && p.contractRoutes != nil {
+				p.addToRoutes(r, route.part)
+			}
 			if route.part&partRequest != 0 && r.baseURL != "" {
 				p.noteAnswer(r, route.protocol, &name.value)
 			}

@@ -56,6 +56,8 @@ type meaning struct {
 	scenario *activity
 	named    [protocols]*ranked[traffic]
 	names    [protocols]string
+	routes   []*contractRoute
+	routed   bool
 }
 
 // advance moves on to the next sample of a stream.

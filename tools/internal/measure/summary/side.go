@@ -110,6 +110,9 @@ func NeedsOwnRate(runDir string, plan *artifact.Plan, test *artifact.PlanTest, l
 
 // LimitsAmount reports whether a test has a limit that more load could break, or keep, by being more.
 func LimitsAmount(test *artifact.PlanTest) bool {
+	if contract := test.Policy.Limits.Contract; contract != nil && contract.CPUCores != nil {
+		return true
+	}
 	return test.TargetRPS != nil || test.MaxRPS > 0 || newPool(test).anyLimit(func(l *limit, e threshold.Expression) bool {
 		return e.Stat == "count" && e.Holds(0) && e.Limit > 1 || e.Stat == "rate" && l.metricType == stream.Counter
 	})
