@@ -7,7 +7,7 @@ export RAPID_SEED ?= 1
 # With -race, every test program and each command of a transcript would wait a second before it exits.
 export GORACE ?= atexit_sleep_ms=0
 
-.PHONY: build dist demo packages test test-short test-job-image lint bench bench-overhead bench-provision calibrate
+.PHONY: build dist demo packages test test-short test-job-image lint bench bench-overhead bench-provision bench-bisect calibrate
 
 build:
 	go build -o bin/ ./cmd/...
@@ -54,6 +54,10 @@ bench-provision:
 	$(MAKE) -C examples/search
 	@.ci/with-tools k6 docker-compose -- .ci/with-docker \
 		go test ./tools/bench/provision -bench . -benchtime 1x -bin '$(CURDIR)/bin' $(ARGS)
+
+bench-bisect:
+	go build -o bin/ ./cmd/cperf ./tools/bench/bisect
+	@.ci/with-tools k6 -- bin/bisect $(ARGS)
 
 calibrate:
 	go build -o bin/ ./cmd/cperf ./tools/calibrate

@@ -20,6 +20,7 @@ var command = cli.Command{
 type flags struct {
 	Init       initFlags       `cmd:"" help:"Write a test folder for a repository, and print the include line. Replaces nothing."`
 	Run        runFlags        `cmd:"" help:"Validate a test folder, load the component, and judge the results."`
+	Bisect     bisectFlags     `cmd:"" help:"Find the commit that made a component slower, by paired runs."`
 	Doctor     doctorFlags     `cmd:"" help:"Check k6, Docker, the machine, the pipeline's rules, the token, the store and the central project, and give remedies."`
 	Schema     struct{}        `cmd:"" help:"Print the JSON Schema of cperf.yml."`
 	Completion completionFlags `cmd:"" help:"Print the completion script for a shell."`
@@ -38,6 +39,8 @@ func Main(ctx context.Context, p entry.Process) error {
 	switch call.Subcommand {
 	case "init":
 		err = initialize(ctx, p, f.Init)
+	case "bisect":
+		err = bisect(ctx, p, f.Bisect)
 	case "doctor":
 		err = diagnose(ctx, p, f.Doctor)
 	case "schema":
@@ -45,7 +48,7 @@ func Main(ctx context.Context, p entry.Process) error {
 	case "completion":
 		_, err = io.WriteString(p.Stdout, completionScripts[f.Completion.Shell])
 	default:
-		err = run(ctx, p, f.Run)
+		err = run(ctx, p, f.Run, nil)
 	}
 	return err
 }

@@ -25,9 +25,14 @@ import (
 type runFlags struct {
 	Out          string   `default:"cperf-out" placeholder:"DIR" help:"Folder for every step's artifacts."`
 	Store        []string `sep:"none" placeholder:"DIR-OR-URL" help:"The history to read, as for baseline-keeper. It gives the trend, and judges tests that have no base. ($CPERF_STORE)"`
-	K6Out        string   `name:"k6-out" from:"CPERF_K6_OUT" placeholder:"influxdb=URL" help:"Also stream k6's raw samples, unmasked, to influxdb=URL/DATABASE or xk6-influxdb=URL."`
-	Hosts        string   `from:"CPERF_HOSTS" placeholder:"FILE" help:"A hosts.json: run the component and k6 on its machines, over SSH."`
-	K6Image      string   `name:"k6-image" from:"CPERF_K6_IMAGE" placeholder:"IMAGE" help:"Run k6 in a container of this image. With --hosts, the default is the official one."`
+	measureFlags `embed:""`
+}
+
+// measureFlags say what to measure, and where.
+type measureFlags struct {
+	K6Out        string `name:"k6-out" from:"CPERF_K6_OUT" placeholder:"influxdb=URL" help:"Also stream k6's raw samples, unmasked, to influxdb=URL/DATABASE or xk6-influxdb=URL."`
+	Hosts        string `from:"CPERF_HOSTS" placeholder:"FILE" help:"A hosts.json: run the component and k6 on its machines, over SSH."`
+	K6Image      string `name:"k6-image" from:"CPERF_K6_IMAGE" placeholder:"IMAGE" help:"Run k6 in a container of this image. With --hosts, the default is the official one."`
 	config.Flags `embed:""`
 }
 
@@ -37,7 +42,8 @@ func (runFlags) Help() string {
 }
 
 // run always leaves a verdict on disk, so that the note can say what happened.
-func run(ctx context.Context, p entry.Process, f runFlags) error {
+// adjust, if set, changes the plan before it is run.
+func run(ctx context.Context, p entry.Process, f runFlags, adjust func(*artifact.Plan) error) error {
 	out, err := filepath.Abs(f.Out)
 	if err != nil {
 		return cli.BadInputf("--out %s: %w", f.Out, err)
@@ -57,6 +63,9 @@ func run(ctx context.Context, p entry.Process, f runFlags) error {
 
 	plan, runDir := o.path(artifact.PlanFile), o.path(artifact.RunDir)
 	failure := validate(ctx, p.WithArgs(append(f.Args(), "--out="+plan)...))
+	if failure == nil && adjust != nil {
+		failure = adjustPlan(plan, adjust)
+	}
 	if failure == nil {
 		o.history, failure = o.fetchHistory(ctx, p, f.Store)
 	}
@@ -88,6 +97,17 @@ func validate(ctx context.Context, p entry.Process) error {
 		_, _ = warnings.WriteTo(stderr) // the error matters more
 	}
 	return err
+}
+
+func adjustPlan(path string, adjust func(*artifact.Plan) error) error {
+	var plan artifact.Plan
+	if err := artifact.Read(path, &plan); err != nil {
+		return err
+	}
+	if err := adjust(&plan); err != nil {
+		return err
+	}
+	return artifact.Write(path, &plan)
 }
 
 // output is the folder of one run's artifacts.

@@ -163,9 +163,11 @@ func (l *issueLoop) open(ctx context.Context, whole, part artifact.Degradation) 
 		l.issues = append(l.issues, issue)
 		return l.preview("open the issue: "+issue.Title, paragraphWithLabels(description, l.report.Publishing.Labels))
 	}
-	if err := l.create(ctx, issue); err != nil {
+	created, err := l.client.OpenIssueOnce(ctx, issue.Issue, l.author)
+	if err != nil {
 		return err
 	}
+	issue.Issue = created
 	l.issues = append(l.issues, issue)
 	l.link(whole, issue)
 	l.progress.Infof("Opened %s: %s", issue.Issue, issue.Title)
@@ -177,31 +179,6 @@ func paragraphWithLabels(text string, labels []string) string {
 		return text
 	}
 	return text + "\nLabels: " + strings.Join(labels, ", ")
-}
-
-// create looks for the issue before each further attempt, as only the reply may have been lost.
-func (l *issueLoop) create(ctx context.Context, issue *trackedIssue) error {
-	tried := false
-	return gitlab.Retry(ctx, func() error {
-		if tried {
-			existing, err := l.list(ctx)
-			if err != nil {
-				return err
-			}
-			for _, other := range existing {
-				if other.mark.on("") == issue.mark.on("") {
-					issue.Issue = other.Issue
-					return nil
-				}
-			}
-		}
-		tried = true
-		created, err := l.client.CreateIssue(ctx, issue.Issue)
-		if err == nil {
-			issue.Issue = created
-		}
-		return err
-	})
 }
 
 // settle comments on an issue whose test has recovered, and then closes it.

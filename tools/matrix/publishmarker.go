@@ -2,9 +2,8 @@ package matrix
 
 import (
 	"net/url"
-	"regexp"
-	"strings"
 
+	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 )
 
@@ -21,13 +20,10 @@ type issueMarker struct {
 
 // The kinds of issueMarker.
 const (
-	markDegradation = "degradation"
+	markDegradation = gitlab.MarkDegradation
 	markWorsened    = "worsened"
 	markRecovery    = "recovery"
 )
-
-// A marker has a line to itself, which users' text never has.
-var issueMarkerLine = regexp.MustCompile(`(?m)^<!-- cperf:([a-z]+) (\S*) -->\s*$`)
 
 func degradationMarker(component string, d artifact.Degradation) issueMarker {
 	mark := issueMarker{markDegradation, component, d.Test, d.LastGood(), d.Since.New, d.Since.New, d.Metrics}
@@ -45,22 +41,14 @@ func (m issueMarker) on(text string) string {
 			fields.Set(key, value)
 		}
 	}
-	// Two hyphens in a row are not allowed in a comment.
-	return "<!-- cperf:" + m.kind + " " + strings.ReplaceAll(fields.Encode(), "--", "%2D%2D") + " -->\n\n" + text
+	return gitlab.Marker{Kind: m.kind, Values: fields}.On(text)
 }
 
 // issueMarkerIn returns the zero value for a text without a marker.
 func issueMarkerIn(text string) issueMarker {
-	match := issueMarkerLine.FindStringSubmatch(text)
-	if match == nil {
-		return issueMarker{}
-	}
-	fields, err := url.ParseQuery(match[2])
-	if err != nil {
-		return issueMarker{}
-	}
+	fields := gitlab.MarkerIn(text)
 	return issueMarker{
-		match[1], fields.Get("component"), fields.Get("test"), fields.Get("good"), fields.Get("bad"), fields.Get("latest"), fields["metric"],
+		fields.Kind, fields.Get("component"), fields.Get("test"), fields.Get("good"), fields.Get("bad"), fields.Get("latest"), fields.Values["metric"],
 	}
 }
 

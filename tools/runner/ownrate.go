@@ -21,7 +21,7 @@ const (
 // leave one of the script's limits on its rate unsettled.
 func (c *comparison) checkOwnRate(ctx context.Context, journey time.Duration, wasLowered bool) error {
 	launches := slices.DeleteFunc(slices.Clone(c.record.Launches), func(l artifact.Launch) bool { return l.Variant != c.head.variant.Name })
-	if !summary.NeedsOwnRate(c.dir, c.Plan, c.test, launches, wasLowered) {
+	if c.test.Policy.Focus != nil || !summary.NeedsOwnRate(c.dir, c.Plan, c.test, launches, wasLowered) {
 		return nil
 	}
 	c.Progress.Infof("Checking the limits on the rate: head alone, at the script's own rate")

@@ -98,7 +98,7 @@ func differingVariables(variant artifact.Variant, all []artifact.Variant) string
 }
 
 func (s *session) sameOnBothSides(ctx context.Context) bool {
-	if ref := s.base.variant.Ref; ref != "" && s.Plan.Target.Kind == artifact.TargetCommand && !git.Unchanged(ctx, s.Repository, ref) {
+	if ref := s.base.variant.Ref; ref != "" && s.Plan.Target.Kind == artifact.TargetCommand && !git.Unchanged(ctx, s.Repository, ref, s.head.variant.Ref) {
 		return false
 	}
 	base, baseErr := s.base.build.Fingerprint()

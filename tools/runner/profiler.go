@@ -153,13 +153,14 @@ func runHelper(ctx context.Context, s *side, helper *docker.Helper, result any, 
 func (t *testRun) keepProfiles(ctx context.Context, sides []*side, taken []*artifact.Profile) error {
 	var changed []string
 	if ref := t.base.variant.Ref; ref != "" {
-		changed = git.Changed(ctx, t.Repository, ref)
+		changed = git.Changed(ctx, t.Repository, ref, t.head.variant.Ref)
 	}
 	kept := map[string]*artifact.Profile{}
 	for i, s := range sides {
 		for k := range taken[i].Functions {
 			f := &taken[i].Functions[k]
 			f.Changed = !f.Library && slices.ContainsFunc(changed, func(file string) bool { return sameFile(file, f.File) })
+			f.File = strings.TrimPrefix(f.File, filepath.Join(t.Scratch, s.variant.Name)+"/")
 			f.Name, f.File = t.Secrets.Mask(f.Name), t.Secrets.Mask(strings.TrimPrefix(f.File, t.Plan.Root+"/"))
 		}
 		var file bytes.Buffer

@@ -25,10 +25,14 @@ func Tracks(ctx context.Context, dir, path string) bool {
 	return names != ""
 }
 
-// Unchanged reports whether the work tree's tracked files are those of a commit.
-func Unchanged(ctx context.Context, dir, sha string) bool {
-	_, err := run(ctx, dir, "diff", "--quiet", sha, "--")
+// Unchanged reports whether head's tracked files are those of the commit base. An empty head is the work tree.
+func Unchanged(ctx context.Context, dir, base, head string) bool {
+	_, err := diff(ctx, dir, base, head, "--quiet")
 	return err == nil
+}
+
+func diff(ctx context.Context, dir, base, head string, options ...string) (string, error) {
+	return run(ctx, dir, slices.Concat([]string{"diff"}, options, strings.Fields(base+" "+head), []string{"--"})...)
 }
 
 // Renames returns the former name of each file of the work tree that has moved since a commit.
@@ -44,9 +48,9 @@ func Renames(ctx context.Context, dir, sha string) (map[string]string, error) {
 	return former, err
 }
 
-// Changed returns the work tree's files that differ from a commit's, or none if git cannot tell.
-func Changed(ctx context.Context, dir, sha string) []string {
-	listing, _ := run(ctx, dir, "diff", "--name-only", "--relative", "-z", sha, "--")
+// Changed returns the files that differ between base and head, as for Unchanged, or none if git cannot tell.
+func Changed(ctx context.Context, dir, base, head string) []string {
+	listing, _ := diff(ctx, dir, base, head, "--name-only", "--relative", "-z")
 	return splitNames(listing)
 }
 

@@ -57,7 +57,7 @@ type kind struct {
 }
 
 // markers lists the kinds' keys, most distinctive first: several kinds have "tests".
-var markers = []string{"runner_tag", "target", "load_hosts", "plan", "versions", "verdict", "runs", "measured", "tests"}
+var markers = []string{"comparisons", "runner_tag", "target", "load_hosts", "plan", "versions", "verdict", "runs", "measured", "tests"}
 
 func (*Plan) kind() kind    { return kind{PlanFile, "validator", "target"} }
 func (*Run) kind() kind     { return kind{RunFile, "load-runner", "plan"} }

@@ -62,6 +62,8 @@ type Policy struct {
 	Margins Margins `json:"margins,omitempty"`
 	// Metrics lists the custom k6 metrics to compare.
 	Metrics []CustomMetric `json:"metrics,omitempty"`
+	// Focus is set in the comparisons of a bisection.
+	Focus *Focus `json:"focus,omitempty"`
 }
 
 // GatesCalls reports whether the calls between services can fail the gate.

@@ -58,6 +58,9 @@ func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	settled := len(j.whole) > 0 && !j.unlike && len(only(j.whole, change.settled)) == len(j.whole) &&
 		!slices.ContainsFunc(j.requests, func(c change) bool { return c.open(len(j.pairs)) })
 	s.CanStop = settled || j.verdict() == artifact.Regressed
+	if focus := head.Policy.Focus; focus != nil {
+		return j.focusOn(*focus, s)
+	}
 	return s
 }
 
