@@ -40,6 +40,14 @@ spec:
       type: number
       default: 0
       description: How many runs of tags to keep. 0 keeps all.
+    issues:
+      type: boolean
+      default: true
+      description: Whether a change point for the worse opens an issue, and a recovery closes it. This needs `CPERF_GITLAB_TOKEN`.
+    labels:
+      type: string
+      default: ""
+      description: Labels for those issues, separated by commas.
     image:
       type: string
       default: $CI_REGISTRY/cperf/cperf:$CPERF_SHA
@@ -56,9 +64,18 @@ spec:
   variables:
     CPERF_STORE: $[[ inputs.store ]]
 
-# It needs no resource_group: records are immutable, and ordered by commit.
+# A variable must be text, so the input picks a hidden job by its name.
+".cperf-baseline-issues:true":
+  variables: {CPERF_ISSUES: "true"}
+".cperf-baseline-issues:false":
+  variables: {CPERF_ISSUES: "false"}
+
 ".cperf-baseline:$[[ inputs.component ]]":
-  extends: ".cperf-tags:$[[ inputs.tags ]]"
+  extends:
+    - ".cperf-tags:$[[ inputs.tags ]]"
+    - ".cperf-baseline-issues:$[[ inputs.issues ]]"
+  # Two jobs at once could both open the same issue. Their order does not matter.
+  resource_group: cperf-baseline-$[[ inputs.component ]]
   stage: $[[ inputs.stage ]]
   image:
     name: $[[ inputs.image ]]
@@ -81,9 +98,11 @@ spec:
     CPERF_KEEP: $[[ inputs.keep ]]
     CPERF_KEEP_DAYS: $[[ inputs.keep_days ]]
     CPERF_KEEP_TAGS: $[[ inputs.keep_tags ]]
+    CPERF_ISSUE_LABELS: $[[ inputs.labels ]]
   script:
     - case "${CI_COMMIT_TAG:-}" in "") ;; $CPERF_PIN_TAGS) export CPERF_PIN=true ;; esac
     - baseline-keeper update --page "cperf-out/$CPERF_COMPONENT/history.html" "cperf-out/$CPERF_COMPONENT/results.json"
+    - if [ "$CPERF_ISSUES" = true ]; then baseline-keeper issues; fi
   artifacts:
     when: always
     paths:

@@ -26,6 +26,7 @@ type flags struct {
 	Get    getFlags    `cmd:"" help:"Write baseline.json: the history up to a commit, and what it shows."`
 	Page   pageFlags   `cmd:"" help:"Write the history as one static web page."`
 	List   listFlags   `cmd:"" help:"Print the runs, releases and pins."`
+	Issues issuesFlags `cmd:"" help:"Open an issue for each change point for the worse, and close those whose level has recovered."`
 	Pin    pinFlags    `cmd:"" help:"Measure drift from this release, and keep it for good."`
 	Unpin  pinFlags    `cmd:"" help:"Cancel a pin."`
 }
@@ -53,6 +54,8 @@ func Main(ctx context.Context, p entry.Process) error {
 		return page(ctx, p, f.Page)
 	case "list":
 		return list(ctx, p, f.List)
+	case "issues":
+		return issues(ctx, p, f.Issues)
 	case "pin":
 		return pin(ctx, p, f.Pin)
 	}

@@ -16,8 +16,7 @@ import (
 // Labels hold what a rerun must remember, because GitLab sets them in the same
 // request that opens or closes an issue.
 const (
-	// labelRecovered is on an issue that cperf has closed. If a person reopens it, it stays open.
-	labelRecovered = "cperf-recovered"
+	labelRecovered = gitlab.LabelRecovered
 	// labelUnannounced is on an issue until Slack has been told of it.
 	labelUnannounced = "cperf-unannounced"
 )

@@ -23,6 +23,9 @@ const (
 	MarkChangePoint = "changepoint"
 )
 
+// LabelRecovered is on an issue that cperf has closed. If a person reopens it, it stays open.
+const LabelRecovered = "cperf-recovered"
+
 // A marker has a line to itself, which users' text never has.
 var markerLine = regexp.MustCompile(`(?m)^<!-- cperf:([a-z]+) (\S*) -->\s*$`)
 
