@@ -138,13 +138,15 @@ func (b *bisector) latest(base, head int, purposes ...bisection.Kind) (found art
 	return found
 }
 
-// timeFor estimates how long so many more comparisons take. The last, a confirmation, counts twice.
+// timeFor estimates how long so many more comparisons take. It goes by the median, as the
+// first has cold caches. The last, a confirmation, counts twice.
 func (b *bisector) timeFor(comparisons int) time.Duration {
-	var seconds, n float64
+	var seconds []float64
 	for _, c := range b.record.Comparisons {
 		if c.Failure == "" {
-			seconds, n = seconds+c.WallS, n+1
+			seconds = append(seconds, c.WallS)
 		}
 	}
-	return time.Duration(seconds / max(n, 1) * float64(comparisons+1) * float64(time.Second)).Round(5 * time.Second)
+	slices.Sort(seconds)
+	return (time.Duration(seconds[(len(seconds)-1)/2]*float64(comparisons+1)) * time.Second).Round(5 * time.Second)
 }

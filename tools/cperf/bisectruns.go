@@ -142,12 +142,12 @@ func (b *bisector) measure(ctx context.Context, q bisection.Question) (artifact.
 			return c, b.add(c)
 		case focus.Probe && wording.BaseOf(&r.verdict).Failure == "":
 			r.Failure = r.whyUnmeasured()
-			b.progress.Infof("  Skipped: %s", usertext.Sentence(r.Failure))
+			b.progress.Infof("  Skipped: %s", firstLine(r.Failure))
 			return r.BisectComparison, b.add(r.BisectComparison)
 		case try > 1:
 			return artifact.BisectComparison{}, b.unmeasured(r)
 		}
-		b.progress.Infof("  Trying again: %s", usertext.Sentence(r.whyUnmeasured()))
+		b.progress.Infof("  Trying again: %s", firstLine(r.whyUnmeasured()))
 	}
 }
 
@@ -179,7 +179,7 @@ func (b *bisector) runPair(ctx context.Context, q bisection.Question, tests []st
 	if err := errors.Join(artifact.Read(filepath.Join(f.Out, artifact.ResultsFile), &r.results), artifact.Read(filepath.Join(f.Out, artifact.VerdictFile), &r.verdict)); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(r.verdict.Findings, failsMore); i >= 0 {
+	if i := slices.IndexFunc(r.verdict.Findings, failsMore); i >= 0 && q.Kind != purposeEnds {
 		r.Failure = wording.Change(r.verdict.Findings[i]) + ", so the two do not do the same work"
 	}
 	return r, nil
@@ -207,10 +207,15 @@ func (b *bisector) aim(plan *artifact.Plan, head string, kind bisection.Kind, fo
 	return nil
 }
 
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSuffix(line, "; its last lines:")
+}
+
 func isRegression(f artifact.Finding) bool { return f.Verdict == artifact.Regressed }
 
 func failsMore(f artifact.Finding) bool {
-	return f.Metric == artifact.MetricErrors && isRegression(f) && f.ChangeAbs >= failingPoints
+	return f.Metric == artifact.MetricErrors && f.ChangeAbs >= failingPoints
 }
 
 func focusOf(f artifact.Finding) artifact.Focus {

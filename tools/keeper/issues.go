@@ -1,17 +1,14 @@
 package keeper
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
 	"gitlab.com/cperf/cperf/tools/internal/format/store"
-	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
@@ -21,15 +18,6 @@ type issuesFlags struct {
 	IssueProject string   `placeholder:"ID" from:"CPERF_ISSUE_PROJECT,CI_PROJECT_ID" help:"The id or path of the project for the issues."`
 	APIURL       string   `name:"api-url" placeholder:"URL" from:"CI_API_V4_URL" help:"GitLab's API."`
 }
-
-// changeIssue is one of cperf's issues about this component's default branch.
-type changeIssue struct {
-	gitlab.Issue
-	reported
-}
-
-// recovered is true for good: an issue that a person has reopened stays open.
-func (i changeIssue) recovered() bool { return slices.Contains(i.Labels, gitlab.LabelRecovered) }
 
 // issueKeeper brings a project's issues into line with a history. Every write follows
 // a read that shows it to be needed, so any run can be repeated.
@@ -61,7 +49,6 @@ func issues(ctx context.Context, p entry.Process, f issuesFlags) (err error) {
 	if err != nil {
 		return inStore(h.store, err)
 	}
-	compare.Analyze(baseline)
 	k.trendHistory = newTrendHistory(baseline)
 	if err := k.list(ctx); err != nil {
 		return err
@@ -102,16 +89,8 @@ func (k *issueKeeper) closeIfRecovered(ctx context.Context, issue *changeIssue) 
 	})
 }
 
-// openNew opens one issue for all tests and metrics that got worse together.
 func (k *issueKeeper) openNew(ctx context.Context) error {
-	for {
-		news := slices.DeleteFunc(slices.Clone(k.worsenings), func(w worsening) bool { return !k.lasting(w) || k.isReported(w) })
-		if len(news) == 0 {
-			return nil
-		}
-		first := reportedBy(k.markerFor(news[:1]))
-		group := slices.DeleteFunc(news, func(w worsening) bool { return !k.near(first, w) })
-		slices.SortStableFunc(group, byClarity)
+	for _, group := range k.unreported(k.issues) {
 		marker := k.markerFor(group)
 		issue, err := k.client.OpenIssueOnce(ctx, gitlab.Issue{
 			Project: k.IssueProject, Labels: k.Label, Title: issueTitle(k.Component, group[0]),
@@ -120,30 +99,7 @@ func (k *issueKeeper) openNew(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		k.issues = append(k.issues, changeIssue{issue, reportedBy(marker)})
-		k.worsenings = slices.DeleteFunc(k.worsenings, func(w worsening) bool { return slices.Contains(group, w) })
 		fmt.Fprintf(k.process.Stdout, "Opened %s: %s\n", issue, issue.Title)
 	}
-}
-
-func (k *issueKeeper) isReported(w worsening) bool {
-	return slices.ContainsFunc(k.issues, func(issue changeIssue) bool {
-		return k.near(issue.reported, w) || !issue.recovered() && slices.ContainsFunc(issue.series, func(s reportedSeries) bool {
-			current, _ := k.current(issue.reported, s)
-			// A slope is cut into other change points as it grows.
-			return current == w || w.Gradual && s.is(w.trend) && !issue.Closed
-		})
-	})
-}
-
-// byClarity puts steps before slopes, and then those that stand out most from their noise.
-func byClarity(a, b worsening) int {
-	noise := func(w worsening) float64 {
-		spread := *cmp.Or(w.trend.Spread, new(0.0)) / max(w.After-w.Before, w.Before-w.After)
-		if w.Gradual {
-			return 1 + spread
-		}
-		return spread
-	}
-	return cmp.Compare(noise(a), noise(b))
+	return nil
 }

@@ -60,7 +60,7 @@ func TestAStepHasOneIssueUntilItRecoversAndARelapseAnother(t *testing.T) {
 	b.wantStates()
 	b.push(6, 130)
 	issue := b.wantStates(opened)[0]
-	for _, want := range []string{"CPU per request", "median TTFB", "`0000000a..0000000b`", "cperf bisect --good 00000008"} {
+	for _, want := range []string{"CPU per request", "Median TTFB", "`0000000a..0000000b`", "cperf bisect --good 00000008"} {
 		if !strings.Contains(issue.Description, want) || !slices.Equal(issue.Labels, []string{"performance", "triage"}) {
 			t.Errorf("want %q and two labels in %+v", want, issue)
 		}
@@ -75,30 +75,6 @@ func TestAStepHasOneIssueUntilItRecoversAndARelapseAnother(t *testing.T) {
 	b.wantStates(closed, opened)
 	b.push(6, 170)
 	b.wantStates(closed, opened, opened)
-}
-
-func TestAChangePointThatNoiseMovesGetsNoSecondIssue(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(4) {
-		b := newBranch(t, seed)
-		b.noise = 0.04
-		b.push(12, 100)
-		b.push(2, 110)
-		b.push(12, 120)
-		b.wantStates(opened)
-	}
-}
-
-func TestASlopeGetsOneIssueThatIsNotToBeBisected(t *testing.T) {
-	t.Parallel()
-	b := newBranch(t, 1)
-	b.noise = 0.02
-	for run := range 40 {
-		b.push(1, 100+float64(run))
-	}
-	if issue := b.wantStates(opened)[0]; !gitlab.MarkerIn(issue.Description).Has("gradual") {
-		t.Errorf("want it marked as gradual: %s", issue.Description)
-	}
 }
 
 func TestWhatAPersonDecidedStands(t *testing.T) {

@@ -19,20 +19,22 @@ const (
 // Analyze fills a baseline's Trends from its runs: for each test and metric the
 // level, the change points and the drift. Runs are compared only with others of
 // the same script, hardware and pairing. The newest run's tests come first.
-func Analyze(b *artifact.Baseline) {
+func Analyze(b *artifact.Baseline) { analyze(b, shiftAlpha, false) }
+
+func analyze(b *artifact.Baseline, alpha float64, forAlarms bool) {
 	b.Trends = []artifact.Trend{}
 	seen := map[string]bool{}
 	for _, run := range slices.Backward(b.Runs) {
 		for _, test := range run.Tests {
 			if !seen[test.Name] {
 				seen[test.Name] = true
-				b.Trends = append(b.Trends, trendsOf(b, test.Name)...)
+				b.Trends = append(b.Trends, trendsOf(b, test.Name, alpha, forAlarms)...)
 			}
 		}
 	}
 }
 
-func trendsOf(b *artifact.Baseline, test string) []artifact.Trend {
+func trendsOf(b *artifact.Baseline, test string, alpha float64, forAlarms bool) []artifact.Trend {
 	entries := entriesOf(b.Runs, test)
 	cohorts, breaks := cohortsOf(entries), breaksOf(entries)
 	newest := entries[len(entries)-1].HistoryTest
@@ -43,11 +45,13 @@ func trendsOf(b *artifact.Baseline, test string) []artifact.Trend {
 	for _, m := range metrics {
 		trend := artifact.Trend{Test: test, Metric: m.Name, HigherIsBetter: m.HigherIsBetter, Breaks: breaks}
 		for i, c := range cohorts {
-			s, ok := newSeries(m, c.entries, shiftAlpha*share)
+			s, ok := newSeries(m, c.entries, alpha*share)
 			if !ok {
 				continue
 			}
-			s.addSegments(&trend)
+			if s.addSegments(&trend); forAlarms {
+				s.markStairs(trend.ChangePoints[len(trend.ChangePoints)-(len(s.bounds)-2):])
+			}
 			if i == 0 {
 				s.addLevel(&trend)
 				trend.Drift = s.drift(s.origin(pinnedAmong(b.Pinned, entries, c.conditions)), driftDoubt*share)
