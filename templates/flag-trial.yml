@@ -52,6 +52,10 @@ spec:
     CPERF_SHA: $[[ component.sha ]]
     CPERF_TRIAL_PLAN: $[[ inputs.plan ]]
     CPERF_TRIAL_STATE: gitlab:$[[ inputs.name ]]
+    CPERF_TRIAL_COPY: cperf-out/flag-trial.json
+  # The switches become events on the dashboards. This cannot fail the job.
+  after_script:
+    - if [ -n "${CPERF_INFLUX_URL:-}" ] && [ -f "$CPERF_TRIAL_COPY" ]; then influx-writer "$CPERF_TRIAL_COPY"; fi
   rules: $[[ inputs.rules ]]
 
 "flag-trial:$[[ inputs.name ]]":

@@ -25,6 +25,13 @@ type grafanaDashboard struct {
 			Datasource  grafanaSource
 		}
 	}
+	Annotations struct {
+		List []struct {
+			Name       string
+			Datasource grafanaSource
+			Target     struct{ Query, TitleColumn, TextColumn, TagsColumn string }
+		}
+	}
 	Panels []struct {
 		Title      string
 		Datasource grafanaSource
@@ -56,12 +63,11 @@ func (d *grafanaDashboard) ask(db influxBucket, source grafanaSource, query stri
 	return db.query(query)
 }
 
-// viewDashboard chooses the first value of each variable, and returns what each
-// panel gets. Every query must give data.
-func viewDashboard(db influxBucket, name string) map[string][]influx.Series {
+// openDashboard chooses the first value of each variable.
+func openDashboard(db influxBucket, name string) *grafanaDashboard {
 	db.t.Helper()
-	d := grafanaDashboard{chosen: map[string]string{}}
-	if err := json.Unmarshal(observabilityFile(db.t, "grafana/dashboards/"+name+".json"), &d); err != nil || len(d.Panels) == 0 {
+	d := &grafanaDashboard{chosen: map[string]string{}}
+	if err := json.Unmarshal(observabilityFile(db.t, "grafana/dashboards/"+name+".json"), d); err != nil || len(d.Panels) == 0 {
 		db.t.Fatalf("%s has %d panels: %v", name, len(d.Panels), err)
 	}
 	for _, variable := range d.Templating.List {
@@ -71,7 +77,13 @@ func viewDashboard(db influxBucket, name string) map[string][]influx.Series {
 		}
 		d.chosen[variable.Name] = fmt.Sprint(series[0].Values[0][1])
 	}
-	shown := map[string][]influx.Series{}
+	return d
+}
+
+// viewDashboard returns what each panel gets. Every query must give data.
+func viewDashboard(db influxBucket, name string) map[string][]influx.Series {
+	db.t.Helper()
+	d, shown := openDashboard(db, name), map[string][]influx.Series{}
 	for _, panel := range d.Panels {
 		for _, target := range panel.Targets {
 			shown[panel.Title] = append(shown[panel.Title], d.ask(db, panel.Datasource, target.Query)...)

@@ -65,6 +65,8 @@ func (f pipelineFlags) pipeline(list *config.Versions, tags []string) mapping {
 	last := mapping{
 		"extends": ".measure", "stage": "publish", "when": "always", "variables": variables,
 		"script": []string{f.List.call("finish")},
+		// It runs after a failed delivery too, and cannot fail the job.
+		"after_script": []string{`if [ -n "${CPERF_INFLUX_URL:-}" ]; then influx-writer -- ` + usertext.ShellWord(path.Join(f.List.Out, artifact.ReleasesFile)) + "; fi"},
 	}
 	pipeline := mapping{
 		"workflow": mapping{"rules": []mapping{{"when": "always"}}},

@@ -82,6 +82,8 @@ type place struct {
 	address string
 	client  *gitlab.Client
 	pkg     gitlab.Package
+	// copy is a file that gets the state too.
+	copy string
 }
 
 func (i instance) place(p entry.Process, address string) (place, error) {
@@ -93,7 +95,7 @@ func (i instance) place(p entry.Process, address string) (place, error) {
 		return place{}, cli.BadInputf("the state %q needs a name of letters, digits, _ and -, and --state-project or CI_PROJECT_ID", address)
 	}
 	client, err := i.client(p)
-	return place{address, client, gitlab.Package{Project: i.StateProject, Name: statePackage, Version: name}}, err
+	return place{address: address, client: client, pkg: gitlab.Package{Project: i.StateProject, Name: statePackage, Version: name}}, err
 }
 
 // load returns nil if nothing was saved.
@@ -143,6 +145,10 @@ func (pl place) save(ctx context.Context, s *state) error {
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
 		return fmt.Errorf("encode the trial's state: %w", err)
+	}
+	if pl.copy != "" {
+		// Nothing reads it back, so a failure must not keep the flags from being restored.
+		_ = artifact.WriteText(pl.copy, string(data)+"\n")
 	}
 	if pl.client != nil {
 		// A second upload of the same bytes does no harm: the newest is served.

@@ -25,6 +25,7 @@ type session struct {
 type restoreFlags struct {
 	Instance instance `embed:""`
 	State    string   `default:"flag-trial.json" from:"CPERF_TRIAL_STATE" placeholder:"FILE-OR-gitlab:NAME" help:"Where the trial's state is kept."`
+	Copy     string   `from:"CPERF_TRIAL_COPY" placeholder:"FILE" help:"Also write the state to this file, as for influx-writer."`
 }
 
 // connect returns a session that has no state yet.
@@ -34,6 +35,7 @@ func (f restoreFlags) connect(p entry.Process) (*session, error) {
 		return nil, err
 	}
 	pl, err := f.Instance.place(p, f.State)
+	pl.copy = f.Copy
 	return &session{client: client, place: pl, progress: cli.NewProgress(p)}, err
 }
 

@@ -31,6 +31,11 @@ func (s *sender) sendResults() {
 		"failure": r.Failure, "release": r.Tag, "merge_request": idText(r.MergeRequest), "pipeline_id": idText(r.PipelineID),
 		"job_url": r.JobURL, "cpu_model": r.Hardware.CPUModel,
 	}))
+	if r.Tag != "" {
+		release := newTimeline(r.Subject, "")
+		release.addEvent(releaseEvent, s.at, tags{"release": r.Tag}, "Release "+r.Tag, "", withText(fields{}, tags{"commit": r.Commit}))
+		s.out.Add(release.points[0])
+	}
 	for i := range r.Tests {
 		test := &r.Tests[i]
 		own := tags{"test": test.Name, "variant": test.Variant}
@@ -137,10 +142,14 @@ func (s *sender) sendVerdict() {
 	}
 	s.add("cperf_verdict", s.at, tags{"merge_request": idText(v.MergeRequest)}, values)
 	for _, f := range v.Findings {
-		s.add("cperf_finding", s.at, tags{"test": f.Test, "metric": f.Metric}, fields{
-			"verdict": string(f.Verdict), "base": f.Base, "head": f.Head,
-			"change_abs": f.ChangeAbs, "change_pct": f.ChangePct, "low_pct": f.LowPct, "high_pct": f.HighPct,
-		})
+		s.add("cperf_finding", s.at, tags{"test": f.Test, "metric": f.Metric}, findingFields(f))
+	}
+}
+
+func findingFields(f artifact.Finding) fields {
+	return fields{
+		"verdict": string(f.Verdict), "base": f.Base, "head": f.Head,
+		"change_abs": f.ChangeAbs, "change_pct": f.ChangePct, "low_pct": f.LowPct, "high_pct": f.HighPct,
 	}
 }
 

@@ -44,12 +44,9 @@ type sender struct {
 	progress *cli.Progress
 }
 
-// load reads the artifacts, and refuses those of different runs.
-func load(f flags, progress *cli.Progress) (*sender, error) {
-	s := &sender{progress: progress, metrics: map[string]bool{}}
-	if err := artifact.Read(f.Results, &s.results); err != nil {
-		return nil, err
-	}
+// load reads the run's other artifacts, and refuses those of different runs.
+func load(results *artifact.Results, f flags, progress *cli.Progress) (*sender, error) {
+	s := &sender{results: *results, progress: progress, metrics: map[string]bool{}}
 	if f.Verdict != "" {
 		s.verdict = &artifact.Verdict{}
 		if err := artifact.Read(f.Verdict, s.verdict); err != nil {

@@ -1,4 +1,5 @@
-// Package writer is the influx-writer step: it sends a run's artifacts to InfluxDB.
+// Package writer is the influx-writer step: it sends a run's artifacts to
+// InfluxDB, or the events of a version comparison, a history or a flag trial.
 //
 // Times and tags come from the artifacts and the flags, never from the clock, so
 // sending later or twice gives the same points. What differs from run to run (a
@@ -16,13 +17,15 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/adapter/influx"
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
 var command = cli.Command{
 	Name:    "influx-writer",
-	Summary: "Send a run to InfluxDB 1.8, 2 or 3. The token is read from $" + influx.TokenVariable + "; for 1.8 it is user:password.",
-	Example: "  influx-writer --url http://localhost:8086 --bucket cperf --run cperf-out/run --verdict cperf-out/verdict.json cperf-out/results.json",
+	Summary: "Send a run, or events for the dashboards, to InfluxDB 1.8, 2 or 3. The token is read from $" + influx.TokenVariable + "; for 1.8 it is user:password.",
+	Example: "  influx-writer --url http://localhost:8086 --bucket cperf --run cperf-out/run --verdict cperf-out/verdict.json cperf-out/results.json\n" +
+		"  influx-writer --url http://localhost:8086 cperf-versions/releases.json",
 }
 
 type flags struct {
@@ -45,7 +48,7 @@ type flags struct {
 	JobID     int64     `placeholder:"ID" help:"The job, if the results name none."`
 	Time      time.Time `placeholder:"RFC3339" help:"When the run began, if the results do not say."`
 
-	Results string `arg:"" help:"The results.json that k6-summarizer wrote."`
+	Results string `arg:"" help:"The results.json that k6-summarizer wrote. For events: releases.json, baseline.json or a flag trial's state."`
 }
 
 // Main runs the step.
@@ -66,7 +69,7 @@ func Main(ctx context.Context, p entry.Process) error {
 		return err
 	}
 	progress := cli.NewProgress(p)
-	s, err := load(f, progress)
+	s, events, err := read(f, progress)
 	if err != nil {
 		return err
 	}
@@ -83,6 +86,14 @@ func Main(ctx context.Context, p entry.Process) error {
 			progress.Warnf("InfluxDB 3.0 and 3.1 ignore --retention, so %q keeps points for ever; upgrade to 3.2 or later", f.Bucket)
 		}
 	}
+	if events != nil {
+		stored, err := events.send(ctx, client, f.Bucket, progress)
+		if err != nil {
+			return entry.WithExitCode(entry.ExitNotMeasured, withRemedy(err))
+		}
+		fmt.Fprintf(p.Stdout, "Stored %d points of %s in %q at %s\n", stored, f.Results, f.Bucket, client.URL())
+		return nil
+	}
 	s.out = client.NewWriter(ctx, f.Bucket)
 	unread := s.send(!f.NoLogs)
 	if err = s.out.Close(); err == nil || s.out.Stored() > 0 {
@@ -92,6 +103,28 @@ func Main(ctx context.Context, p entry.Process) error {
 		return entry.WithExitCode(entry.ExitNotMeasured, errors.Join(withRemedy(err), unread.Err()))
 	}
 	return unread.Err()
+}
+
+// read returns a run or a timeline, by what the file is.
+func read(f flags, progress *cli.Progress) (run *sender, events *timeline, err error) {
+	record, err := artifact.ReadOneOf(f.Results, &artifact.Results{}, &artifact.Releases{}, &artifact.Baseline{}, &artifact.TrialState{})
+	if err != nil {
+		return nil, nil, err
+	}
+	switch record := record.(type) {
+	case *artifact.Results:
+		run, err = load(record, f, progress)
+	case *artifact.Releases:
+		events, err = releasesTimeline(record, f, progress)
+	case *artifact.Baseline:
+		events, err = historyTimeline(record, f)
+	case *artifact.TrialState:
+		events = trialTimeline(record, f)
+	}
+	if events != nil && f.Run+f.Verdict != "" {
+		err = cli.Problem{File: f.Results, Cause: "is not the results of a run", Remedy: "leave out --run and --verdict"}.Err()
+	}
+	return run, events, err
 }
 
 func withRemedy(err error) error {

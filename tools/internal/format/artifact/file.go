@@ -57,7 +57,7 @@ type kind struct {
 }
 
 // markers lists the kinds' keys, most distinctive first: several kinds have "tests".
-var markers = []string{"comparisons", "runner_tag", "target", "load_hosts", "plan", "versions", "verdict", "runs", "measured", "tests"}
+var markers = []string{"comparisons", "runner_tag", "target", "load_hosts", "plan", "versions", "verdict", "runs", "trial", "measured", "tests"}
 
 func (*Plan) kind() kind    { return kind{PlanFile, "validator", "target"} }
 func (*Run) kind() kind     { return kind{RunFile, "load-runner", "plan"} }
@@ -113,9 +113,18 @@ func WriteFile(path string, content func(io.Writer) error) (err error) {
 }
 
 // Read fills a record from a file. Every error is bad input.
-func Read(path string, record Record) error {
-	want := record.kind()
-	remedy := fmt.Sprintf("give the %s that %s wrote", want.file, want.writer)
+func Read(path string, record Record) error { return read(path, &record) }
+
+// ReadOneOf is Read for a file that may be of several kinds. It returns the
+// record that it filled. Errors ask for the first kind.
+func ReadOneOf(path string, record Record, others ...Record) (Record, error) {
+	err := read(path, &record, others...)
+	return record, err
+}
+
+func read(path string, record *Record, others ...Record) error {
+	want := (*record).kind()
+	remedy := want.remedy()
 	data, err := textfile.Read(path, maxRecordBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return cli.Problem{File: path, Cause: "no such file", Remedy: remedy}.Err()
@@ -130,6 +139,12 @@ func Read(path string, record Record) error {
 	if err := json.Unmarshal(data, &keys); err != nil {
 		return jsonProblem(path, data, err, remedy)
 	}
+	for _, other := range others {
+		if other.kind().matches(keys) {
+			*record, want = other, other.kind()
+			remedy = want.remedy()
+		}
+	}
 	var version int
 	switch {
 	case json.Unmarshal(keys["schema_version"], &version) != nil || version < 1:
@@ -140,11 +155,13 @@ func Read(path string, record Record) error {
 	case !want.matches(keys):
 		return cli.Problem{File: path, Cause: "this is another kind of cperf artifact", Remedy: remedy}.Err()
 	}
-	if err := json.Unmarshal(data, record); err != nil {
+	if err := json.Unmarshal(data, *record); err != nil {
 		return jsonProblem(path, data, err, remedy)
 	}
 	return nil
 }
+
+func (k kind) remedy() string { return fmt.Sprintf("give the %s that %s wrote", k.file, k.writer) }
 
 func (k kind) matches(keys map[string]json.RawMessage) bool {
 	for _, marker := range markers {
