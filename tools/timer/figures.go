@@ -47,32 +47,9 @@ func tidy(value float64) float64 { return math.Round(value*1e6) / 1e6 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// block is the creations of one stretch of time. Blocks are a comparison's
-// samples, since creations that follow each other share the instance's load.
-type block struct {
-	count   int64
-	seconds float64
-}
-
-func (b block) plus(other block) block {
-	return block{b.count + other.count, b.seconds + other.seconds}
-}
-
-func addRound(test *artifact.Test, start time.Time, length time.Duration, b block) {
-	test.Policy.Metrics = []artifact.CustomMetric{{Name: artifact.MetricTime, Stat: "avg"}}
-	test.Rounds = append(test.Rounds, artifact.Round{
-		Round: len(test.Rounds) + 1, Start: 1, Time: start.UTC(), MeasuredS: length.Seconds(), Requests: b.count,
-		Figures: map[string]float64{artifact.MetricTime: b.seconds / float64(b.count)},
-	})
-}
-
 func asBase(test artifact.Test) artifact.Test {
-	test.Variant, test.Comparison = artifact.Base, nil
+	test.Variant, test.Comparison, test.Policy.Metrics = artifact.Base, nil, nil
 	return test
-}
-
-func againstBase() *artifact.Comparison {
-	return &artifact.Comparison{Against: artifact.Base, Pairing: artifact.PairingBlocks}
 }
 
 func gainCriterion(percent float64) artifact.Criterion {

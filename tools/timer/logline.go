@@ -2,7 +2,6 @@ package timer
 
 import (
 	"bytes"
-	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/jsonlog"
 )
@@ -84,11 +83,4 @@ func secondsOf(value jsonlog.Value) (float64, bool) {
 		total, ok = mean*count, hasMean && hasCount && count > 0
 	}
 	return total, ok && total >= 0 && total <= maxSeconds
-}
-
-// moment takes a year that no log has, such as that of a zero time, for no time.
-func (l *logLine) moment() (time.Time, bool) {
-	var moment time.Time
-	err := moment.UnmarshalText(l.time.Text())
-	return moment, err == nil && moment.Unix() > 0 && moment.Year() < 9999
 }

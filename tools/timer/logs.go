@@ -19,7 +19,8 @@ type logsFlags struct {
 	Projects int           `placeholder:"N" default:"100" help:"How many of the busiest projects get figures of their own. Default: 100."`
 	Before   []string      `placeholder:"LOG" xor:"periods" sep:"none" help:"A log of an earlier period to compare with. May be repeated."`
 	Split    time.Time     `placeholder:"RFC3339" xor:"periods" help:"Compare the creations from this time on with those before it."`
-	Logs     []string      `arg:"" name:"log" sep:"none" help:"Logs, plain or gzipped; - is standard input."`
+	TimeZone jsonlog.Zone  `placeholder:"NAME" help:"The zone of times that name none, as in Kibana's CSV, such as Europe/Berlin."`
+	Logs     []string      `arg:"" name:"log" sep:"none" help:"Logs or their exports from Kibana or Elasticsearch, plain or gzipped; - is standard input."`
 }
 
 func (f *logsFlags) paths() []string { return slices.Concat(f.Before, f.Logs) }
@@ -44,15 +45,18 @@ type logReader struct {
 	*logsFlags
 	before, after *period
 	line          logLine
+	clock         jsonlog.Clock
 
 	lint, unsaved, otherClass, otherProject, broken int
 	// byService counts creations without a total, and untimed those without a time.
 	byService, untimed int
+	exported           bool
 }
 
 func (f *logsFlags) measure(ctx context.Context, p entry.Process, results *artifact.Results) error {
-	r := &logReader{logsFlags: f, before: newPeriod(), after: newPeriod()}
+	r := &logReader{logsFlags: f, before: newPeriod(), after: newPeriod(), clock: jsonlog.Clock{Zone: f.TimeZone}}
 	progress := cli.NewProgress(p)
+	var read []jsonlog.Counts
 	for i, path := range f.paths() {
 		into := r.after
 		if i < len(f.Before) {
@@ -65,12 +69,16 @@ func (f *logsFlags) measure(ctx context.Context, p entry.Process, results *artif
 		if counts.Broken > 0 && counts.Broken == counts.Lines {
 			return cli.Problem{
 				File: jsonlog.Name(path), Line: counts.FirstBroken, Cause: fmt.Sprintf("every line is broken (%d in all)", counts.Lines),
-				Remedy: "give application_json.log, which holds one JSON object a line",
+				Remedy: "give application_json.log, which holds one JSON object a line, or an export of it with " + totalKey,
 			}.Err()
 		}
-		r.broken += counts.Broken
-		results.Warnings = append(results.Warnings, counts.Warnings(path)...)
+		r.broken, r.exported, read = r.broken+counts.Broken, r.exported || counts.Exported, append(read, counts)
 	}
+	if err := r.clock.NeedZone("--split"); err != nil && !f.Split.IsZero() {
+		return err
+	}
+	// Two periods' searches may have the same total, and are no pages of one.
+	results.Warnings = slices.Concat(jsonlog.Warnings(f.Before, read[:len(f.Before)]), jsonlog.Warnings(f.Logs, read[len(f.Before):]))
 	progress.Infof("Read %.0f creations. %s", r.before.total.Count()+r.after.total.Count(), r.leftOut())
 	if err := r.checkPeriods(); err != nil {
 		return err
@@ -99,7 +107,7 @@ func (r *logReader) take(object jsonlog.Object, into *period) bool {
 }
 
 func (r *logReader) takeCreation(line *logLine, into *period) bool {
-	moment, timed := line.moment()
+	moment, timed := r.clock.Time(line.time)
 	if !r.Split.IsZero() && !timed {
 		r.untimed++
 		return true
@@ -116,7 +124,7 @@ func (r *logReader) takeCreation(line *logLine, into *period) bool {
 	}
 	into.add(line, seconds)
 	if minute := moment.Unix() / 60; r.compared() && timed {
-		into.minutes[minute] = into.minutes[minute].plus(block{1, seconds})
+		into.minutes[minute] = append(into.minutes[minute], float32(seconds))
 	} else if r.compared() {
 		r.untimed++
 	}
@@ -136,6 +144,8 @@ func (r *logReader) checkPeriods() error {
 	switch neither := r.after.total.Count() == 0 && r.before.total.Count() == 0; {
 	case neither && r.untimed > 0:
 		return cli.BadInputf("--split needs each line's time, and none has one in RFC 3339 form; give the periods as two files, with --before")
+	case neither && r.exported && r.otherClass > 0:
+		return cli.BadInputf("no hit of the export is a pipeline creation; search for the class %s, and export the field %s", loggerClass, totalKey)
 	case neither:
 		where = "the logs hold"
 	case r.after.total.Count() == 0:

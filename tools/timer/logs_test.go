@@ -50,6 +50,8 @@ func zipped(text string) string {
 	return out.String()
 }
 
+var asHits = strings.NewReplacer(`{"severity"`, `{"_index":"rails","_source":{"json":{"severity"`, "}\n", "}}}\n")
+
 func TestEveryValueShapeGivesTheSameFigures(t *testing.T) {
 	t.Parallel()
 	quoted := func(s float64) string { return fmt.Sprintf(`"%v"`, s) }
@@ -58,6 +60,7 @@ func TestEveryValueShapeGivesTheSameFigures(t *testing.T) {
 		half := strings.Index(log[len(log)/2:], "\n") + len(log)/2 + 1
 		for _, files := range [][]string{
 			{writeFile(t, log)}, {writeFile(t, zipped(log))}, {writeFile(t, strings.Replace(log, `_id":1,`, `_id":1.0,`, 5))},
+			{writeFile(t, asHits.Replace(log))},
 			{writeFile(t, log[:half]), writeFile(t, zipped(log[half:]))},
 		} {
 			o := run(t, nil, entry.ExitOK, append([]string{"logs"}, files...)...).says("GitLab logs only slow creations")
@@ -188,6 +191,8 @@ func TestALogThatMeasuresNothingIsNeverGreen(t *testing.T) {
 		{entry.ExitNotMeasured, "the earlier period holds no", []string{"--split=2020-01-01T00:00:00Z", good}},
 		{entry.ExitNotMeasured, "the later period holds no", []string{"--before", good, writeFile(t, otherLine)}},
 		{entry.ExitBadInput, "every line is broken (2 in all)", []string{good, writeFile(t, "a,b\n1,2\n")}},
+		{entry.ExitBadInput, "no hit of the export is a pipeline creation", []string{writeFile(t, asHits.Replace(otherLine))}},
+		{entry.ExitBadInput, "--time-zone", []string{"--split=2020-01-01T00:00:00Z", writeFile(t, "Time,json.pipeline_creation_duration_s\n\"Mar 2, 2026 @ 10:00:00.000\",4\n")}},
 		{entry.ExitBadInput, "no such file", []string{good + ".1"}},
 		{entry.ExitBadInput, "given twice", []string{"--before", good, good}},
 		{entry.ExitBadInput, "--gain needs something to compare with", []string{"--gain=50", good}},

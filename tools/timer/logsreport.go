@@ -14,13 +14,11 @@ func (r *logReader) report(results *artifact.Results) {
 	head.Metrics = map[string]artifact.Metric{
 		"lint_lines": counter(r.lint), "dry_run_lines": counter(r.unsaved), "other_lines": counter(r.otherClass + r.otherProject), "broken_lines": counter(r.broken),
 	}
-	results.Warnings = slices.Concat([]string{onlySlowWarning}, results.Warnings, r.doubts(), head.Warnings)
+	results.Warnings = slices.Concat([]string{onlySlowWarning}, results.Warnings, r.warnings(), head.Warnings)
 	head.Warnings = nil
 	if r.compared() {
-		base, minutes := asBase(r.before.test(0)), blockMinutes(r.before, r.after)
-		r.before.addRounds(&base, minutes)
-		r.after.addRounds(&head, minutes)
-		head.Comparison = againstBase()
+		base := asBase(r.before.test(0))
+		results.Warnings = append(results.Warnings, compareLogs(&base, &head, r.before.byMinute(), r.after.byMinute())...)
 		results.Tests = append(results.Tests, base)
 	}
 	results.Tests = append(results.Tests, head)
@@ -47,11 +45,11 @@ func (r *logReader) reportProjects(results *artifact.Results) {
 	}
 }
 
-func (r *logReader) doubts() []string {
-	var doubts []string
+func (r *logReader) warnings() []string {
+	var warnings []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {
-			doubts = append(doubts, fmt.Sprintf(format, args...))
+			warnings = append(warnings, fmt.Sprintf(format, args...))
 		}
 	}
 	add(r.compared(), "a creation that became fast leaves the log, so a comparison understates a gain: compare the counts too")
@@ -60,7 +58,7 @@ func (r *logReader) doubts() []string {
 	add(r.untimed > 0 && !r.Split.IsZero(), "creations without a time, which --split leaves out: %d", r.untimed)
 	add(len(r.after.projects) == maxProjects, "only the first %d projects were told apart; --project reads any one", maxProjects)
 	add(len(r.after.steps) == maxSteps, "only the first %d steps were read", maxSteps)
-	return doubts
+	return warnings
 }
 
 func counter(count int) artifact.Metric {

@@ -11,7 +11,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/measure/sketch"
 )
 
-// The limits keep memory bounded, whatever a log holds.
+// The limits bound the memory for projects and steps.
 const (
 	maxProjects = 2000
 	maxSteps    = 200
@@ -24,12 +24,12 @@ type period struct {
 	projects map[string]*projectTimes
 	// untracked holds the projects that came after maxProjects others.
 	untracked projectTimes
-	// minutes is keyed by the minutes since 1970.
-	minutes map[int64]block
+	// minutes holds a comparison's durations in seconds, by the minutes since 1970.
+	minutes map[int64][]float32
 }
 
 func newPeriod() *period {
-	return &period{steps: map[string]*stepTimes{}, projects: map[string]*projectTimes{}, minutes: map[int64]block{}}
+	return &period{steps: map[string]*stepTimes{}, projects: map[string]*projectTimes{}, minutes: map[int64][]float32{}}
 }
 
 func (p *period) add(line *logLine, seconds float64) {
@@ -93,30 +93,14 @@ func (p *period) busiest(limit int) (named []*projectTimes, others *sketch.Sketc
 	return named[:limit], others
 }
 
-func (p *period) blocks(minutes int64) map[int64]block {
-	blocks := map[int64]block{}
-	for minute, b := range p.minutes {
-		start := minute - minute%minutes
-		blocks[start] = blocks[start].plus(b)
+// byMinute returns the creations that have a time, in blocks that are stretches of one list.
+func (p *period) byMinute() []block {
+	var blocks []block
+	all := make([]float32, 0, int(p.total.Count()))
+	for _, minute := range slices.Sorted(maps.Keys(p.minutes)) {
+		from := len(all)
+		all = append(all, p.minutes[minute]...)
+		blocks = append(blocks, block{time.Unix(minute*60, 0), time.Minute, all[from:]})
 	}
 	return blocks
-}
-
-func (p *period) addRounds(test *artifact.Test, minutes int64) {
-	blocks := p.blocks(minutes)
-	for _, start := range slices.Sorted(maps.Keys(blocks)) {
-		addRound(test, time.Unix(start*60, 0), time.Duration(minutes)*time.Minute, blocks[start])
-	}
-}
-
-// blockMinutes picks the longest block that leaves both sides enough of them:
-// the longer blocks are, the less each depends on the one before.
-func blockMinutes(before, after *period) int64 {
-	const enough = 12
-	for _, minutes := range []int64{60, 30, 15, 5} {
-		if min(len(before.blocks(minutes)), len(after.blocks(minutes))) >= enough {
-			return minutes
-		}
-	}
-	return 1
 }

@@ -56,7 +56,8 @@ func (r *probe) report(results *artifact.Results, base *artifact.Test, failure e
 		test.Passed, test.NotMeasured = false, fmt.Sprintf("the probe broke off after %d of %d creations", len(r.samples), r.Count)
 	} else if base != nil {
 		warn(base.ScriptHash != test.ScriptHash, "the base timed another project, branch or size")
-		results.Tests, test.Comparison = append(results.Tests, *base), againstBase()
+		results.Warnings = append(results.Warnings, compareWith(base, &test)...)
+		results.Tests = append(results.Tests, *base)
 	}
 	results.Tests = append(results.Tests, test)
 }
@@ -73,13 +74,15 @@ func (r *probe) test() (test artifact.Test, timeouts int) {
 	test.Metrics = map[string]artifact.Metric{"timeouts": counter(timeouts), "rate_limited": counter(r.limited)}
 	// The history compares only runs with the same hash.
 	test.ScriptHash = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, r.project, r.Ref, r.generated(), r.size())))
+	var blocks []block
 	for samples := range slices.Chunk(r.samples, max(len(r.samples)/blocksPerProbe, 1)) {
-		var b block
-		for _, s := range samples {
-			b = b.plus(block{1, s.length.Seconds()})
-		}
 		first := samples[0].start
-		addRound(&test, first, max(samples[len(samples)-1].start.Sub(first), time.Millisecond), b)
+		b := block{start: first, length: max(samples[len(samples)-1].start.Sub(first), time.Millisecond)}
+		for _, s := range samples {
+			b.seconds = append(b.seconds, float32(s.length.Seconds()))
+		}
+		blocks = append(blocks, b)
 	}
+	addRounds(&test, blocks, blocks)
 	return test, timeouts
 }

@@ -40,15 +40,13 @@ func (t *tally) inOrder() []cell {
 // is a block. Otherwise blocks follow the clock, so that days line up.
 func (t *tally) intoBlocks() spanOf {
 	var buckets [2][]int64
-	var jobs int64
 	for _, c := range t.inOrder() {
 		buckets[c.side] = append(buckets[c.side], c.at)
-		jobs += t.cells[c].jobs
 	}
 	buckets[off], buckets[on] = slices.Compact(buckets[off]), slices.Compact(buckets[on])
 
 	turns := [2][]turn{turnsOf(buckets[off], buckets[on]), turnsOf(buckets[on], buckets[off])}
-	if t.alternates(turns, jobs) {
+	if t.alternates(turns) {
 		t.regroup(func(c cell) int64 {
 			index, _ := slices.BinarySearchFunc(turns[c.side], c.at, func(one turn, at int64) int { return cmp.Compare(one.last, at) })
 			return int64(index)
@@ -64,6 +62,7 @@ func (t *tally) intoBlocks() spanOf {
 			width = wider
 		}
 	}
+	t.byClock = true
 	t.regroup(func(c cell) int64 { return c.at - c.at%width })
 	return func(c cell) span { return spanAt(c.at, width) }
 }
@@ -89,7 +88,7 @@ func turnsOf(own, other []int64) []turn {
 	return turns
 }
 
-func (t *tally) alternates(turns [2][]turn, jobs int64) bool {
+func (t *tally) alternates(turns [2][]turn) bool {
 	if min(len(turns[off]), len(turns[on])) < fewestWindows {
 		return false
 	}
@@ -103,7 +102,7 @@ func (t *tally) alternates(turns [2][]turn, jobs int64) bool {
 	typical := lengths[len(lengths)/2]
 	// Logs of the same hours cover each moment twice.
 	whole := max(turns[off][len(turns[off])-1].last, all[len(all)-1].last) - min(turns[off][0].first, turns[on][0].first)
-	return typical >= shortestBlockS && typical <= longestWindowS && 4*covered <= 5*whole && jobs >= int64(jobsPerWindow*len(all))
+	return typical >= shortestBlockS && typical <= longestWindowS && 4*covered <= 5*whole && t.jobs[off]+t.jobs[on] >= int64(jobsPerWindow*len(all))
 }
 
 func occupied(buckets []int64, width int64) int {

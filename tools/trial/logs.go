@@ -17,16 +17,18 @@ import (
 )
 
 type logsFlags struct {
-	Out       string   `default:"cperf-out" placeholder:"DIR" help:"Where to write."`
-	Off       []string `sep:"none" placeholder:"LOG" help:"A log from when the flags were off: plain, gzipped, or - for standard input. Repeatable."`
-	On        []string `sep:"none" placeholder:"LOG" help:"A log from when they were on. Repeatable."`
-	Trial     string   `placeholder:"FILE-OR-gitlab:NAME" help:"In place of --off and --on: the state of a trial, whose windows split the logs."`
-	Worker    []string `placeholder:"CLASS" help:"Compare only these worker classes. Default: the plan's, or all."`
-	Project   string   `placeholder:"PATH" help:"Leave out the jobs of other projects. Default: the trial's project, or none."`
-	Margin    float64  `placeholder:"PERCENT" help:"The smallest change that matters. Default: the plan's, or 5."`
-	Component string   `from:"CPERF_COMPONENT" default:"sidekiq" placeholder:"NAME" help:"The name in the report and the history."`
-	Instance  instance `embed:""`
-	Logs      []string `arg:"" optional:"" help:"The logs that --trial splits."`
+	Out       string       `default:"cperf-out" placeholder:"DIR" help:"Where to write."`
+	Off       []string     `sep:"none" placeholder:"LOG" help:"A log from when the flags were off, or its export from Kibana or Elasticsearch: plain, gzipped, or - for standard input. Repeatable."`
+	On        []string     `sep:"none" placeholder:"LOG" help:"A log from when they were on. Repeatable."`
+	Trial     string       `placeholder:"FILE-OR-gitlab:NAME" help:"In place of --off and --on: the state of a trial, whose windows split the logs."`
+	Worker    []string     `placeholder:"CLASS" help:"Compare only these worker classes. Default: the plan's, or all."`
+	Traffic   string       `placeholder:"CLASS" help:"The worker that runs once for each unit of traffic, by which totals are divided. Default: CreatePipelineWorker, or a busy one."`
+	Project   string       `placeholder:"PATH" help:"Leave out the jobs of other projects. Default: the trial's project, or none."`
+	Margin    float64      `placeholder:"PERCENT" help:"The smallest change that matters. Default: the plan's, or 5 for a job and 10 for a total."`
+	TimeZone  jsonlog.Zone `placeholder:"NAME" help:"The zone of times that name none, as in Kibana's CSV, such as Europe/Berlin."`
+	Component string       `from:"CPERF_COMPONENT" default:"sidekiq" placeholder:"NAME" help:"The name in the report and the history."`
+	Instance  instance     `embed:""`
+	Logs      []string     `arg:"" optional:"" help:"The logs that --trial splits."`
 }
 
 // reading is one pass over the logs.
@@ -34,6 +36,7 @@ type reading struct {
 	logsFlags
 	process entry.Process
 	tally   *tally
+	clock   jsonlog.Clock
 	// trial is nil for --off and --on.
 	trial    *state
 	warnings []string
@@ -53,7 +56,7 @@ func logs(ctx context.Context, p entry.Process, f logsFlags) error {
 	}
 	// The tally only grows, so the collector need not leave room for as much again.
 	defer debug.SetGCPercent(debug.SetGCPercent(40))
-	r := &reading{logsFlags: f, process: p, tally: newTally()}
+	r := &reading{logsFlags: f, process: p, tally: newTally(), clock: jsonlog.Clock{Zone: f.TimeZone}}
 	read := r.readSides
 	if byWindows {
 		read = r.readWindows
@@ -106,7 +109,10 @@ func (r *reading) readWindows(ctx context.Context) (spanOf, error) {
 			r.tally.add(j, windows[i].side(), int64(i))
 		}
 	})
-	return func(c cell) span { return windows[c.at].span() }, err
+	if err != nil {
+		return nil, err
+	}
+	return func(c cell) span { return windows[c.at].span() }, r.clock.NeedZone("--trial")
 }
 
 func (w window) span() span { return span{w.Settled, w.End.Sub(w.Settled)} }
@@ -115,9 +121,10 @@ func (w window) span() span { return span{w.Settled, w.End.Sub(w.Settled)} }
 func (r *reading) readAll(ctx context.Context, paths []string, take func(job)) error {
 	var jobs int
 	var names []string
+	var read []jsonlog.Counts
 	for _, path := range paths {
 		counts, err := jsonlog.ReadFile(ctx, path, r.process.Stdin, func(line jsonlog.Object) bool {
-			j, kind := parseJob(line)
+			j, kind := parseJob(line, &r.clock)
 			if kind == endLine {
 				if jobs++; r.wants(j) {
 					take(j)
@@ -128,20 +135,25 @@ func (r *reading) readAll(ctx context.Context, paths []string, take func(job)) e
 		if err != nil {
 			return err
 		}
-		r.warnings, names = append(r.warnings, counts.Warnings(path)...), append(names, jsonlog.Name(path))
+		read, names = append(read, counts), append(names, jsonlog.Name(path))
 	}
+	r.warnings = append(r.warnings, jsonlog.Warnings(paths, read)...)
 	if jobs == 0 {
 		return cli.Problem{
 			File:   strings.Join(names, ", "),
 			Cause:  "no line is the end of a Sidekiq job, with class, time and duration_s",
-			Remedy: "give Sidekiq's JSON log, such as /var/log/gitlab/sidekiq/current",
+			Remedy: "give Sidekiq's JSON log, such as /var/log/gitlab/sidekiq/current, or an export with those fields",
 		}.Err()
 	}
 	return nil
 }
 
+func (r *reading) asksFor(class string) bool {
+	return len(r.Worker) == 0 || slices.Contains(r.Worker, class)
+}
+
 func (r *reading) wants(j job) bool {
-	if len(r.Worker) > 0 && !slices.Contains(r.Worker, string(j.class)) {
+	if !r.asksFor(string(j.class)) && !slices.Contains(r.trafficNames(), string(j.class)) {
 		return false
 	}
 	if r.Project != "" && len(j.project) == 0 {

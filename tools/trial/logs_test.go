@@ -73,7 +73,7 @@ func (o outcome) wantTheKnownEffects(t *testing.T) {
 	var checked int
 	for _, f := range o.Findings {
 		truth, known := map[string]float64{"FastWorker": -51.2, "SameWorker": 0}[f.Test]
-		if !known {
+		if !known || !slices.Contains(fields[:], f.Metric) {
 			continue
 		}
 		if checked++; f.LowPct == nil || *f.LowPct > truth || *f.HighPct < truth || (f.Verdict == artifact.Improved) != (truth < 0) {
@@ -121,7 +121,7 @@ func TestAChangeIsWordedAsTimeAndASlowdownFailsTheGate(t *testing.T) {
 			t.Errorf("%v: %s", err, text)
 		}
 	}
-	if len(got.Findings) != 1 || !strings.Contains(got.Stderr, "line 11") || !got.Criteria[0].Met || !got.Criteria[1].Met {
+	if len(got.Findings) != 2 || !strings.Contains(got.Stderr, "line 11") || !got.Criteria[0].Met || !got.Criteria[1].Met {
 		t.Errorf("%+v", got)
 	}
 	got = compareLogs(t, [2]string{logs[on], logs[off]})
@@ -167,6 +167,28 @@ func TestATrialsWindowsSplitOneLog(t *testing.T) {
 	}
 }
 
+func TestKibanasCSVNeedsItsZoneToBeSplitByWindows(t *testing.T) {
+	t.Parallel()
+	dir, s := t.TempDir(), &state{ProjectID: 1, Plan: config.Trial{Project: "team/shop"}}
+	export := "json.time,json.class,json.job_status,json.duration_s\n"
+	for hour := range 12 {
+		start := monday.Add(time.Duration(hour) * time.Hour)
+		s.Windows = append(s.Windows, window{Kind: []string{offWindow, onWindow}[hour%2], Start: start, Settled: start, End: start.Add(time.Hour)})
+		export += fmt.Sprintf("\"Mar 2, 2026 @ %02d:30:00.000\",W,done,%d\n", hour+1, 1+hour%2)
+	}
+	if err := (place{address: filepath.Join(dir, stateFile)}).save(t.Context(), s); err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, filepath.Join(dir, "export.csv"), export)
+	args := []string{"--trial", filepath.Join(dir, stateFile), filepath.Join(dir, "export.csv")}
+	if got := judgeLogs(t, dir, args...); got.Code != 2 || !strings.Contains(got.Stderr, "--time-zone") {
+		t.Errorf("%+v", got.Result)
+	}
+	if got := judgeLogs(t, dir, append(args, "--time-zone=Europe/Berlin")...); got.Code != 1 || !strings.Contains(got.Stdout, "100% more time") {
+		t.Errorf("%+v", got.Result)
+	}
+}
+
 func TestOlderSpellingsKeepTheirUnitsAndMissingIsNotZero(t *testing.T) {
 	for text, want := range map[string][3]float64{
 		`"job_status":"done","duration":2,"db_duration":500`:                        {2, 0.5, missing},
@@ -178,7 +200,7 @@ func TestOlderSpellingsKeepTheirUnitsAndMissingIsNotZero(t *testing.T) {
 	} {
 		var got [3]float64
 		counts, err := jsonlog.Read(strings.NewReader(`{"class":"W","completed_at":1772409600.5,`+text+`}`), func(line jsonlog.Object) bool {
-			j, kind := parseJob(line)
+			j, kind := parseJob(line, &jsonlog.Clock{})
 			if kind == endLine {
 				got = j.seconds
 			}
@@ -209,7 +231,7 @@ func FuzzAJobHasATimeAndNoAbsurdFigure(f *testing.F) {
 	f.Add(`{"class":"W","completed_at":1772409600.5,"job_status":"fail","duration_s":"1e3","db_duration_s":null,"cpu_s":-1}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = jsonlog.Read(strings.NewReader(text), func(line jsonlog.Object) bool {
-			j, kind := parseJob(line)
+			j, kind := parseJob(line, &jsonlog.Clock{})
 			absurd := slices.ContainsFunc(j.seconds[:], func(s float64) bool { return s != missing && !(s >= 0 && s < longestJobS) })
 			if kind == endLine && (absurd || j.seconds[0] == missing || len(j.class) == 0 || j.ended.Unix() < 0) {
 				t.Errorf("%+v", j)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
@@ -46,8 +45,15 @@ func (s *sides) judge(metrics ...artifact.CustomMetric) {
 	}
 }
 
+func (s *sides) judges(name string) bool {
+	return slices.ContainsFunc(s[on].Policy.Metrics, func(m artifact.CustomMetric) bool { return m.Name == name })
+}
+
 func (r *reading) results(spans spanOf) (*artifact.Results, error) {
-	workers := r.workers(spans)
+	workers, err := r.workers(spans)
+	if err != nil {
+		return nil, err
+	}
 	if len(workers) == 0 && (r.trial == nil || r.trial.BackedOut == "") {
 		return nil, cli.BadInputf("no worker class has jobs on both sides; check --worker and --project, and that the logs cover the flags both off and on")
 	}
@@ -58,7 +64,7 @@ func (r *reading) results(spans spanOf) (*artifact.Results, error) {
 	results := &artifact.Results{
 		Subject: judging.JobSubject(r.process), Variants: r.variants(), Tests: []artifact.Test{}, Warnings: r.warnings,
 		Gate:     artifact.Gate{FalseAlarmRate: artifact.DefaultFalseAlarmRate, Tests: len(workers) + len(pipelines)},
-		Criteria: r.criteria(namesOf(workers), namesOf(pipelines)),
+		Criteria: r.criteria(workers, namesOf(pipelines)),
 	}
 	results.Component = r.Component
 	for _, s := range slices.Concat(workers, pipelines) {
@@ -75,50 +81,6 @@ func (r *reading) results(spans spanOf) (*artifact.Results, error) {
 		})
 	}
 	return results, nil
-}
-
-// moreFailures is the rise in the share of failed jobs that is worth a warning.
-const moreFailures = 0.02
-
-func (r *reading) workers(spans spanOf) []*sides {
-	var all []*sides
-	for _, class := range r.tally.classes {
-		all = append(all, newSides(class))
-	}
-	for _, c := range r.tally.inOrder() {
-		total, figures := r.tally.cells[c], map[string]float64{}
-		for i, field := range fields {
-			if total.count[i] > 0 {
-				figures[field] = total.seconds[i] / total.count[i]
-			}
-		}
-		all[c.class].addBlock(int(c.side), spans(c), total.jobs, total.jobs-total.failed, figures)
-	}
-	slices.SortFunc(all, func(a, b *sides) int { return strings.Compare(a[on].Name, b[on].Name) })
-
-	var shared, lone []*sides
-	for _, s := range all {
-		if !s.onBoth() {
-			lone = append(lone, s)
-			continue
-		}
-		for _, field := range fields {
-			s.judge(artifact.CustomMetric{Name: field, MarginPct: r.Margin})
-		}
-		if before, after := 1-*s[off].SuccessRate, 1-*s[on].SuccessRate; after-before >= moreFailures {
-			r.warnf("%s: %.1f%% of jobs failed with the flags on, and %.1f%% with them off; failing early can look cheap", s[on].Name, 100*after, 100*before)
-		}
-		shared = append(shared, s)
-	}
-	if len(lone) > 0 {
-		r.warnf("not compared, as only one side ran them: %.400s", strings.Join(namesOf(lone), ", "))
-	}
-	for _, class := range r.Worker {
-		if !slices.Contains(r.tally.classes, class) {
-			r.warnf("no job of %s was found", class)
-		}
-	}
-	return shared
 }
 
 func (r *reading) pipelines() []*sides {
@@ -154,7 +116,7 @@ func namesOf(tests []*sides) []string {
 	return names
 }
 
-func (r *reading) criteria(workers, pipelines []string) []artifact.Criterion {
+func (r *reading) criteria(workers []*sides, pipelines []string) []artifact.Criterion {
 	var all []artifact.Criterion
 	add := func(text, goal, metric string, tests []string) {
 		c := artifact.Criterion{Text: text, Goal: goal, Metric: metric, Tests: tests}
@@ -169,13 +131,15 @@ func (r *reading) criteria(workers, pipelines []string) []artifact.Criterion {
 			if goal.LessPct > 0 {
 				text = fmt.Sprintf("%s: at least %g%% less %s", goal.Worker, goal.LessPct, goal.Metric)
 			}
-			all = append(all, artifact.Criterion{Text: text, Goal: artifact.GoalGain, Tests: []string{goal.Worker}, Metric: goal.Metric, GainPct: goal.LessPct})
+			all = append(all, artifact.Criterion{
+				Text: text, Goal: artifact.GoalGain, Tests: []string{goal.Worker}, Metric: goalMetric(workers, goal.Worker, goal.Metric), GainPct: goal.LessPct,
+			})
 		}
 	}
 	if len(all) == 0 {
-		add("A worker is cheaper", artifact.GoalGain, "", workers)
+		add("A worker is cheaper", artifact.GoalGain, "", namesOf(workers))
 	}
-	add("No worker is costlier", artifact.GoalHold, "", workers)
+	add("No worker is costlier", artifact.GoalHold, "", namesOf(workers))
 	if r.trial != nil {
 		add("Pipelines succeed as often", artifact.GoalHold, artifact.MetricSuccess, pipelines)
 		add("Pipelines take no longer", artifact.GoalHold, artifact.MetricTime, pipelines)

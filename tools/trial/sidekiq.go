@@ -39,7 +39,7 @@ const (
 )
 
 // parseJob passes over start lines, messages, and jobs that were deferred or dropped without running.
-func parseJob(line jsonlog.Object) (job, lineKind) {
+func parseJob(line jsonlog.Object, clock *jsonlog.Clock) (job, lineKind) {
 	status := line.Get("job_status").Text()
 	j := job{failed: string(status) == "fail"}
 	if len(status) > 0 && !j.failed && string(status) != "done" {
@@ -59,7 +59,7 @@ func parseJob(line jsonlog.Object) (job, lineKind) {
 	}
 	for _, key := range []string{"time", "completed_at"} {
 		var ok bool
-		if j.ended, ok = moment(line.Get(key)); ok {
+		if j.ended, ok = clock.Time(line.Get(key)); ok {
 			return j, endLine
 		}
 	}
@@ -79,23 +79,4 @@ func amount(value jsonlog.Value, unit float64) float64 {
 		return number * unit
 	}
 	return missing
-}
-
-var timeLayouts = []string{time.RFC3339Nano, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 MST", time.DateTime}
-
-// moment reads ISO 8601, or seconds or milliseconds since 1970.
-func moment(value jsonlog.Value) (time.Time, bool) {
-	text := value.Text()
-	if len(text) > 4 && text[4] == '-' {
-		for _, layout := range timeLayouts {
-			if t, err := time.Parse(layout, string(text)); err == nil {
-				return t, t.Unix() > 0
-			}
-		}
-	}
-	number, ok := value.Number()
-	if number < 1e11 {
-		number *= 1000
-	}
-	return time.UnixMilli(int64(number)), ok && number > 0 && number < 1e14
 }

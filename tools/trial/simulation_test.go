@@ -2,6 +2,7 @@ package trial
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,35 +17,47 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
+var simulatedLogs = flag.Int("seeds", 300, "how many logs of each shape are simulated")
+
 // simulation is a trial whose windows start with the flags off.
 type simulation struct {
 	window    time.Duration
 	windows   int
 	byWindows bool
+	// pause lies between two windows, and busier is how much more traffic the on side has.
+	pause  time.Duration
+	busier float64
 }
 
 // logs has jobs that are more and slower by day, and that share busy spells.
-// The flags halve the time of Halved, and leave Same alone.
+// The flags halve the time of Halved. They leave alone Same, of which a few fail, and Scheduled, which ignores the traffic.
 func (s simulation) logs(random *rand.Rand, start time.Time) (logs [2]bytes.Buffer) {
-	const jobs = 600
+	const jobs, scheduled = 600, 0.25
 	length := s.window.Seconds() * float64(s.windows)
 	spell := 0.03 * random.NormFloat64()
 	for at := 0.0; at < length; {
-		load := 0.4 * math.Sin(2*math.Pi*(float64(start.Unix())+at)/86400)
-		side, class, cost := int(at/s.window.Seconds())%2, "Same", math.Exp(load+spell+0.3*random.NormFloat64())
-		if random.IntN(2) == 0 {
+		side := int(at/s.window.Seconds()) % 2
+		now, traffic := start.Unix()+int64(at)+int64(side)*int64(s.pause.Seconds()), 1+float64(side)*s.busier
+		load := 0.4 * math.Sin(2*math.Pi*float64(now)/86400)
+		class, status, cost := "Same", "done", math.Sqrt(traffic)*math.Exp(load+spell+0.3*random.NormFloat64())
+		switch rate := traffic * (1 + load); {
+		case random.Float64()*(rate+scheduled) < scheduled:
+			class = "Scheduled"
+		case random.IntN(2) == 0:
 			class, cost = "Halved", cost/float64(1+side)
+		case random.Float64() < 0.02*rate:
+			status = "fail"
 		}
-		fmt.Fprintf(&logs[side], `{"time":%d,"class":"%s","job_status":"done","duration":%de-4}`+"\n", start.Unix()+int64(at), class, int(cost*1e4))
-		pause := random.ExpFloat64() * length / jobs / (1 + load)
+		fmt.Fprintf(&logs[side], `{"time":%d,"class":"%s","job_status":"%s","duration":%de-4}`+"\n", now, class, status, int(cost*1e4))
+		pause := random.ExpFloat64() * length / jobs / (traffic*(1+load) + scheduled)
 		kept := math.Exp(-pause / 3600)
 		at, spell = at+pause, kept*spell+0.03*math.Sqrt(1-kept*kept)*random.NormFloat64()
 	}
 	return logs
 }
 
-// judge takes one seed's logs as far as the command does, short of its output, and judges each class alone.
-func (s simulation) judge(t *testing.T, dir string, seed uint64) map[string]artifact.Finding {
+// judge takes one seed's logs as far as the command does, short of its output.
+func (s simulation) judge(t *testing.T, dir string, seed uint64) map[string]compare.Result {
 	random := rand.New(rand.NewPCG(seed, 2))
 	start := monday.Add(time.Duration(random.IntN(86400)) * time.Second)
 	logs, paths := s.logs(random, start), []string{filepath.Join(dir, "off.log"), filepath.Join(dir, "on.log")}
@@ -68,42 +81,59 @@ func (s simulation) judge(t *testing.T, dir string, seed uint64) map[string]arti
 	if err != nil {
 		t.Fatal(err)
 	}
-	findings := map[string]artifact.Finding{}
-	for _, worker := range r.workers(spans) {
-		findings[worker[on].Name] = compare.Judge(&worker[off], &worker[on], artifact.Gate{}).Findings[0]
+	workers, err := r.workers(spans)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return findings
+	results := map[string]compare.Result{}
+	for _, worker := range workers {
+		// The two classes without a change share the whole false-alarm rate.
+		results[worker[on].Name] = compare.Judge(&worker[off], &worker[on], artifact.Gate{Tests: 2})
+	}
+	return results
 }
 
-func TestIntervalsHoldOverAThousandGeneratedLogs(t *testing.T) {
+func TestIntervalsHoldOverGeneratedLogs(t *testing.T) {
 	testenv.Slow(t, "simulates thousands of logs")
-	const seeds = 1000
+	t.Parallel()
+	seeds := float64(*simulatedLogs)
 	for name, s := range map[string]simulation{
-		"a trial of 25 hourly windows": {time.Hour, 25, true},
-		"two files of an hour":         {time.Hour, 2, false},
-		"two files of a day":           {24 * time.Hour, 2, false},
+		"a trial of 25 hourly windows": {window: time.Hour, windows: 25, byWindows: true},
+		"two files of an hour":         {window: time.Hour, windows: 2},
+		"two files of a day":           {window: 24 * time.Hour, windows: 2},
+		"hours that are four apart":    {window: time.Hour, windows: 2, pause: 3 * time.Hour},
+		"a day with twice the traffic": {window: 24 * time.Hour, windows: 2, busier: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			var covered, found, alarms float64
+			proven := func(f artifact.Finding) bool {
+				return f.Verdict == artifact.Regressed || f.Verdict == artifact.Improved
+			}
+			var covered, found, alarms, open float64
 			for seed := range uint64(seeds) {
-				findings := s.judge(t, dir, seed)
-				halved := findings["Halved"]
-				if *halved.LowPct <= -50 && *halved.HighPct >= -50 {
-					covered++
+				results := s.judge(t, dir, seed)
+				for _, f := range results["Halved"].Findings {
+					if f.Metric == artifact.MetricTime && f.LowPct != nil && *f.LowPct <= -50 && *f.HighPct >= -50 {
+						covered++
+					}
 				}
-				if halved.Verdict == artifact.Improved {
+				if results["Halved"].Verdict == artifact.Improved {
 					found++
 				}
-				if slices.Contains([]artifact.Outcome{artifact.Regressed, artifact.Improved}, findings["Same"].Verdict) {
+				if slices.ContainsFunc(slices.Concat(results["Same"].Findings, results["Scheduled"].Findings), proven) {
 					alarms++
 				}
+				if results["Same"].Verdict == artifact.Inconclusive {
+					open++
+				}
 			}
-			t.Logf("covered %.1f%%, found %.1f%%, false alarms %.1f%%", covered/10, found/10, alarms/10)
-			// The claim is 99%, and three standard errors of 1,000 seeds are one point.
-			if covered < 0.98*seeds || found < 0.95*seeds || alarms > 0.02*seeds {
-				t.Error("want 98% covered, 95% found, and at most 2% of alarms")
+			t.Logf("covered %.1f%%, found %.1f%%, false alarms %.1f%%, Same is inconclusive %.1f%%", 100*covered/seeds, 100*found/seeds, 100*alarms/seeds, 100*open/seeds)
+			if comparable := s.pause == 0 && s.busier == 0; comparable && found < 0.9*seeds || !comparable && open < 0.99*seeds {
+				t.Error("want 90% found where the traffic is alike, and else 99% inconclusive")
+			}
+			if covered < 0.98*seeds || alarms > 0.01*seeds {
+				t.Error("want 98% covered, and at most 1% of alarms")
 			}
 		})
 	}

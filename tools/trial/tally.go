@@ -1,6 +1,9 @@
 package trial
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // The sides of a trial.
 const (
@@ -21,8 +24,16 @@ type cell struct {
 }
 
 type sums struct {
-	jobs, failed   int64
-	count, seconds [len(fields)]float64
+	jobs, failed int64
+	// count and seconds are of the jobs that succeeded and have the field.
+	count, seconds, failedSeconds [len(fields)]float64
+}
+
+func (s sums) has(field int) bool { return s.count[field] > 0 || s.failedSeconds[field] > 0 }
+
+// all is what every job took together. One that lacks the field counts as the others' mean.
+func (s sums) all(field int) float64 {
+	return s.seconds[field]/max(s.count[field], 1)*float64(s.jobs-s.failed) + s.failedSeconds[field]
 }
 
 func (s *sums) add(other sums) {
@@ -30,6 +41,7 @@ func (s *sums) add(other sums) {
 	for i := range fields {
 		s.count[i] += other.count[i]
 		s.seconds[i] += other.seconds[i]
+		s.failedSeconds[i] += other.failedSeconds[i]
 	}
 }
 
@@ -40,6 +52,16 @@ type tally struct {
 	indexes map[string]int32
 	cells   map[cell]*sums
 	width   int64
+	// byClock is true once the blocks follow the clock, and not the flags' turns.
+	byClock bool
+	// first and last are the ends of each side's jobs, in seconds since 1970, and jobs their number.
+	first, last, jobs [2]int64
+}
+
+// separate reports two periods that neither take turns nor mostly overlap, so that each had traffic of its own.
+func (t *tally) separate() bool {
+	overlap := min(t.last[off], t.last[on]) - max(t.first[off], t.first[on])
+	return t.byClock && 2*overlap < min(t.last[off]-t.first[off], t.last[on]-t.first[on])
 }
 
 func newTally() *tally {
@@ -48,6 +70,8 @@ func newTally() *tally {
 
 func (t *tally) addByTime(j job, side int) {
 	at := j.ended.Unix()
+	t.first[side], t.last[side] = min(cmp.Or(t.first[side], at), at), max(t.last[side], at)
+	t.jobs[side]++
 	t.add(j, side, at-at%t.width)
 	if len(t.cells) > maxCells && t.width < widths[len(widths)-1] {
 		t.width = widths[slices.Index(widths, t.width)+1]
@@ -67,7 +91,11 @@ func (t *tally) add(j job, side int, at int64) {
 		one.failed = 1
 	}
 	for i, value := range j.seconds {
-		if value != missing {
+		switch {
+		case value == missing:
+		case j.failed:
+			one.failedSeconds[i] = value
+		default:
 			one.count[i], one.seconds[i] = 1, value
 		}
 	}

@@ -242,7 +242,7 @@ type Comparison struct {
 	// ExplainS is the time that went into finding causes. It is no part of WallS.
 	ExplainS float64 `json:"explain_s,omitempty"`
 	// TrafficChangePct is how much more traffic head's period of a log had than base's.
-	// It is set where the periods are separate and the difference is proven.
+	// It is set where the periods are separate and the difference is unlikely to be chance.
 	TrafficChangePct float64 `json:"traffic_change_pct,omitempty"`
 	// Looks lists each time that the rounds were judged. The last gave the verdict.
 	Looks []Look `json:"looks,omitempty"`

@@ -1,7 +1,8 @@
 // Package jsonlog reads logs that hold one JSON object a line: plain or gzipped,
-// in any encoding that textfile knows, from a file or from standard input.
+// in any encoding that textfile knows, from a file or from standard input. It gives the
+// same objects for an export from Elasticsearch or Kibana: a hit a line, search replies, or CSV.
 //
-// Memory is a few times MaxLineBytes at most. Every line's syntax is checked, but only
+// Memory is a few times MaxLineBytes, or an export's largest hit. Every line's syntax is checked, but only
 // the values that the caller asks for are decoded. A line that is not an object
 // is counted and passed over, as logs are cut, rotated and mixed with other output.
 package jsonlog
@@ -32,21 +33,40 @@ type Counts struct {
 	Lines, Broken int
 	// FirstBroken is a line's number, from 1.
 	FirstBroken int
-	// CutOff is set when a gzipped log ends early. All before the cut was read.
+	// CutOff is set when a gzipped log or a search reply ends early. All before the cut was read.
 	CutOff bool
+	// Exported is set for hits from Elasticsearch or Kibana, each of which counts as a line.
+	Exported bool
+	// Matched is how many hits a search reply says that there are. Partial is set if the search timed out or a shard failed.
+	Matched int
+	Partial bool
 }
 
-// Warnings words what could not be read of the log at path.
-func (c Counts) Warnings(path string) []string {
+// Warnings words what could not be read of some logs, given the counts of each.
+func Warnings(paths []string, counts []Counts) []string {
 	var warnings []string
-	if c.Broken > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: %d of %d lines broken and left out, the first at line %d", Name(path), c.Broken, c.Lines, c.FirstBroken))
+	for i, c := range counts {
+		name := Name(paths[i])
+		if c.Broken > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s: %d of %d lines broken and left out, the first at line %d", name, c.Broken, c.Lines, c.FirstBroken))
+		}
+		if c.CutOff {
+			warnings = append(warnings, name+": the file is cut off, so the end of the log is missing")
+		}
+		if c.Partial {
+			warnings = append(warnings, name+": the search timed out or a shard failed, so hits are missing")
+		}
 	}
-	if c.CutOff {
-		warnings = append(warnings, Name(path)+": the gzip stream is cut off, so the end of the log is missing")
-	}
-	return warnings
+	return append(warnings, pageWarnings(paths, counts)...)
 }
+
+// exportError is a fault that makes a whole export unreadable.
+type exportError struct {
+	line          int
+	cause, remedy string
+}
+
+func (e *exportError) Error() string { return e.cause }
 
 // Name is what messages call the log at path.
 func Name(path string) string {
@@ -79,10 +99,13 @@ func ReadFile(ctx context.Context, path string, stdin io.Reader, visit func(Obje
 }
 
 func unreadable(path string, err error) error {
+	if fault, ok := errors.AsType[*exportError](err); ok {
+		return cli.Problem{File: Name(path), Line: fault.line, Cause: fault.cause, Remedy: fault.remedy}.Err()
+	}
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return cli.Problem{File: Name(path), Cause: err.Error(), Remedy: "give a file of JSON lines, plain or gzipped"}.Err()
+	return cli.Problem{File: Name(path), Cause: err.Error(), Remedy: "give JSON lines or an export from Kibana, plain or gzipped"}.Err()
 }
 
 // Read calls visit for each object in turn, which is valid until visit returns. visit
@@ -104,6 +127,7 @@ func Read(r io.Reader, visit func(Object) bool) (Counts, error) {
 		}
 		ahead.empty <- b
 	}
+	counts.Exported, counts.Matched, counts.Partial = ahead.counts.Exported, ahead.counts.Matched, ahead.counts.Partial
 	if counts.CutOff = errors.Is(ahead.err, io.ErrUnexpectedEOF); counts.CutOff {
 		return counts, nil
 	}

@@ -63,7 +63,7 @@ func TestALongLogArrivesWholeAndInOrder(t *testing.T) {
 func TestAGzipThatIsCutOffKeepsItsBeginning(t *testing.T) {
 	text := zipped(strings.Repeat("{}\n", 100))
 	counts, err := jsonlog.Read(strings.NewReader(text[:len(text)-4]), func(jsonlog.Object) bool { return true })
-	if err != nil || !counts.CutOff || counts.Lines != 100 || len(counts.Warnings("a.gz")) != 1 {
+	if err != nil || !counts.CutOff || counts.Lines != 100 || len(jsonlog.Warnings([]string{"a.gz"}, []jsonlog.Counts{counts})) != 1 {
 		t.Errorf("%+v, %v", counts, err)
 	}
 }

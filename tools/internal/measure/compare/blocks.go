@@ -12,8 +12,8 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 )
 
-// minBlocks is the fewest blocks a side from which an interval is given.
-const minBlocks = 4
+// MinBlocks is the fewest blocks a side from which an interval is given.
+const MinBlocks = 4
 
 // block is one stretch of time's figure.
 type block struct {
@@ -34,7 +34,9 @@ func judgeBlocks(base, head *artifact.Test, gate artifact.Gate) Result {
 		m := blockRule(custom)
 		before, after := blocksOf(base, m.Name), blocksOf(head, m.Name)
 		if len(before) == 0 || len(after) == 0 {
-			result.Warnings = append(result.Warnings, m.Name+" was not compared: only one side has it")
+			if len(before)+len(after) > 0 {
+				result.Warnings = append(result.Warnings, m.Name+" was not compared: only one side has it")
+			}
 			continue
 		}
 		c, caution := measureBlocks(m, before, after, head)
@@ -49,8 +51,8 @@ func judgeBlocks(base, head *artifact.Test, gate artifact.Gate) Result {
 	result.Verdict, result.Findings = verdictOf(changes, len(changes) == len(head.Policy.Metrics)), findingsOf(head.Name, changes)
 	if result.Verdict == artifact.Inconclusive {
 		switch {
-		case result.Rounds < minBlocks:
-			result.Advice = fmt.Sprintf("An interval takes %d blocks of time a side, and one side has %d: give longer logs.", minBlocks, result.Rounds)
+		case result.Rounds < MinBlocks:
+			result.Advice = fmt.Sprintf("An interval takes %d blocks of time a side, and one side has %d: give longer logs.", MinBlocks, result.Rounds)
 		case trafficSpread(head, slices.Contains(result.Cautions, unmatchedCaution)) > 0:
 			result.Advice = "The two periods' traffic cannot be compared: give the same hours of like days, or alternate."
 		default:
@@ -130,10 +132,13 @@ func measureBlocks(m rule, base, head []block, test *artifact.Test) (change, str
 		whole = max(c.base, leastShare)
 	}
 	var caution string
-	if min(len(base), len(head)) < minBlocks {
+	if min(len(base), len(head)) < MinBlocks {
 		c.mean = stat.Mean(valuesOf(head), nil) - stat.Mean(valuesOf(base), nil)
 	} else {
 		c.estimate, caution = estimateBlocks(base, head, whole)
+	}
+	if m.inPoints() {
+		c.mean = min(max(c.mean, -c.base), 100-c.base)
 	}
 	spread := whole * trafficSpread(test, caution == unmatchedCaution)
 	// Blocks that all agree still leave the error of counting, and of rounding.

@@ -83,7 +83,7 @@ func againstNeighbours(base, head []block) (estimate, bool) {
 		gaps[next] = true
 	}
 	n := float64(len(differences))
-	if len(gaps) < minBlocks-1 || 2*len(differences) < min(len(base), len(head)) {
+	if len(gaps) < MinBlocks-1 || 2*len(differences) < min(len(base), len(head)) {
 		return estimate{}, false
 	}
 	// Differences share blocks of base, so the variance of one block is found
@@ -109,12 +109,12 @@ func byTimeOfDay(base, head []block) (estimate, bool) {
 		}
 	}
 	shared := len(differences)
-	if shared < minBlocks || shared < enoughSlots && 2*shared < min(len(before), len(after)) {
+	if shared < MinBlocks || shared < enoughSlots && 2*shared < min(len(before), len(after)) {
 		return estimate{}, false
 	}
 	mean, variance := stat.MeanVariance(differences, nil)
 	n := float64(shared)
-	return estimate{mean: mean, stdErr: math.Sqrt(variance * persistence(differences) / n), df: max(n/2, minBlocks-1)}, true
+	return estimate{mean: mean, stdErr: math.Sqrt(variance * persistence(differences) / n), df: max(n/2, MinBlocks-1)}, true
 }
 
 // persistence is how many blocks it takes to learn as much as from an

@@ -12,6 +12,9 @@ import (
 // daily cycle, from once to four times a day. Together they swing by about two to one.
 var harmonics = []float64{0.3, 0.1, 0.04, 0.02}
 
+// spellSpread is the step that a busy spell is taken to make, if it lasts as long as a period and so leaves no trace within it.
+const spellSpread = 0.015
+
 // The first terms of a cycleFit. The waves' sines and cosines follow.
 const (
 	levelTerm = iota
@@ -43,7 +46,8 @@ func acrossTheSwitch(base, head []block, whole float64) (estimate, bool) {
 	}
 	fit, ok = fitCycle(design, values, fit.noise)
 	// Neighbouring blocks are alike, so their noise is known less well than their number says.
-	fit.step.df = max(fit.step.df/2, minBlocks-1)
+	fit.step.df = max(fit.step.df/2, MinBlocks-1)
+	fit.step.stdErr = math.Hypot(fit.step.stdErr, whole*spellSpread)
 	return fit.step, ok
 }
 

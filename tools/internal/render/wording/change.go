@@ -39,7 +39,11 @@ func (u ChangeUnit) Signed(value float64) string {
 
 func (u ChangeUnit) Size(value float64) string {
 	scale := math.Pow10(u.decimals)
-	return Significant(math.Round(math.Abs(value)*scale)/scale, 3) + u.suffix
+	text := Significant(math.Round(math.Abs(value)*scale)/scale, 3)
+	if text == "1" {
+		return text + strings.TrimSuffix(u.suffix, "s")
+	}
+	return text + u.suffix
 }
 
 // JudgedChange is a finding in the one unit in which it was judged.
