@@ -58,6 +58,8 @@ include:
     inputs: {rules: *never, image: *image}
   - component: $CI_SERVER_FQDN/$CI_PROJECT_PATH/flag-trial@$CI_COMMIT_SHA
     inputs: {rules: *never, image: *image}
+  - component: $CI_SERVER_FQDN/$CI_PROJECT_PATH/bisect@$CI_COMMIT_SHA
+    inputs: {rules: *never, image: *image}
   - component: $CI_SERVER_FQDN/$CI_PROJECT_PATH/feedback-sync@$CI_COMMIT_SHA
     inputs: {channel: C0123456789, team: cperf, rules: *never, image: *image}
 

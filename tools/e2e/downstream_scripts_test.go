@@ -9,7 +9,6 @@ import (
 )
 
 func TestListedScriptsTravelWithTheirModulesAndData(t *testing.T) {
-	t.Parallel()
 	testenv.Tool(t, "k6")
 	c := newCentralJobs(t, "")
 	c.write(c.shop, "performance_tests/cperf.yml", "scripts: [../loadtest]\n")

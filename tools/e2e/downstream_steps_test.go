@@ -18,7 +18,6 @@ import (
 )
 
 func TestCPTsVariablesAndFolderAloneGiveAComparison(t *testing.T) {
-	t.Parallel()
 	testenv.Tool(t, "k6")
 	c := newCentralJobs(t, "")
 	if err := os.CopyFS(filepath.Join(c.shop, "gateway", "load"), os.DirFS(filepath.Join(c.shop, "performance_tests"))); err != nil {
@@ -45,7 +44,6 @@ func TestCPTsVariablesAndFolderAloneGiveAComparison(t *testing.T) {
 }
 
 func TestFreeTextReachesThePlanUnchanged(t *testing.T) {
-	t.Parallel()
 	testenv.Tool(t, "k6")
 	c := newCentralJobs(t, "")
 	c.write(c.shop, "performance_tests/cperf.yml", "component: 50%a% $off\npass_variables: [PRICE]\n")
@@ -67,7 +65,6 @@ func TestFreeTextReachesThePlanUnchanged(t *testing.T) {
 }
 
 func TestATokenIsNeverPacked(t *testing.T) {
-	t.Parallel()
 	c := newCentralJobs(t, "")
 	if log := c.pack(2, "--variables=AUTH=Bearer the-jobs-token"); !strings.Contains(log, "the value of AUTH holds a secret") {
 		t.Error(log)
@@ -75,7 +72,6 @@ func TestATokenIsNeverPacked(t *testing.T) {
 }
 
 func TestAMistakeUpstreamReachesTheNoteWithoutAMachine(t *testing.T) {
-	t.Parallel()
 	testenv.Tool(t, "k6")
 	c := newCentralJobs(t, "")
 	c.write(c.shop, "performance_tests/k6_test/a.js", "export default function ( {\n")
@@ -88,7 +84,6 @@ func TestAMistakeUpstreamReachesTheNoteWithoutAMachine(t *testing.T) {
 }
 
 func TestThePolicyDecidesWhatATestMayUse(t *testing.T) {
-	t.Parallel()
 	testenv.Tool(t, "k6")
 	for want, files := range map[string][2]string{
 		"may not have the secret OTHER_TOKEN": {"cperf.yml", "secrets: [SHOP_TOKEN, OTHER_TOKEN]"},
@@ -110,7 +105,6 @@ func TestThePolicyDecidesWhatATestMayUse(t *testing.T) {
 }
 
 func TestAFailureToProvisionReachesTheNote(t *testing.T) {
-	t.Parallel()
 	c := newCentralJobs(t, "")
 	c.cloud.Intercept(func(call gcetest.Call) gcetest.Fault {
 		if call.Route == gcetest.InsertVM {
@@ -126,7 +120,6 @@ func TestAFailureToProvisionReachesTheNote(t *testing.T) {
 }
 
 func TestForwardedVariablesSteerNoJobThatHoldsACredential(t *testing.T) {
-	t.Parallel()
 	c := newCentralJobs(t, "")
 	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("another server got %s", r.URL) }))
 	defer other.Close()
@@ -152,7 +145,6 @@ func TestForwardedVariablesSteerNoJobThatHoldsACredential(t *testing.T) {
 }
 
 func TestTheReportsExitCodeFollowsTheGate(t *testing.T) {
-	t.Parallel()
 	testenv.Tool(t, "k6")
 	for flag, code := range map[string]int{"--blocking=false": 1, "--blocking=true": 5} {
 		t.Run(flag, func(t *testing.T) {
@@ -174,7 +166,6 @@ func TestTheReportsExitCodeFollowsTheGate(t *testing.T) {
 }
 
 func TestALinkAmongTheRunsArtifactsIsNotFollowed(t *testing.T) {
-	t.Parallel()
 	c := newCentralJobs(t, "")
 	c.keep("performance_tests", detachedRef, headSHA)
 	c.job("fetch", 0)
@@ -187,7 +178,6 @@ func TestALinkAmongTheRunsArtifactsIsNotFollowed(t *testing.T) {
 }
 
 func TestOnlyAVerifiedDefaultBranchUpdatesTheBaseline(t *testing.T) {
-	t.Parallel()
 	for ref, want := range map[string]int{"main": 1, "lone": 0, "topic": 0, detachedRef: 0} {
 		t.Run(ref, func(t *testing.T) {
 			c := newCentralJobs(t, "store: gitlab:perf/central\n")

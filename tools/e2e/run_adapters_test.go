@@ -80,7 +80,6 @@ func TestBaseKeepsItsOwnServiceAndHeadsSeed(t *testing.T) {
 }
 
 func TestAMergeBaseThatCannotBePackedFailsTheHandover(t *testing.T) {
-	t.Parallel()
 	c := newCentralJobs(t, "")
 	c.write(c.shop, "performance_tests/setup/docker-compose.yml", "services: {api: {build: ../.., ports: [8080]}}")
 	env := map[string]string{"CI_PROJECT_DIR": c.shop, "CI_COMMIT_SHA": headSHA, "CI_MERGE_REQUEST_DIFF_BASE_SHA": baseSHA}

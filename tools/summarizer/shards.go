@@ -65,18 +65,18 @@ func resultsFile(input string) (path string, ok bool) {
 // mergeShards returns results beside its error too. They hold the error as their
 // failure, so that the verdict and the note can name the shard.
 func mergeShards(p entry.Process, inputs []string, count int) (*artifact.Results, error) {
-	var parts []summary.Part
+	var files []summary.ShardFile
 	var unread []string
 	for _, input := range inputs {
 		if results, err := readShard(input); err != nil {
 			unread = append(unread, err.Error())
 		} else {
-			parts = append(parts, summary.Part{Path: input, Results: results})
+			files = append(files, summary.ShardFile{Path: input, Results: results})
 		}
 	}
-	all, err := summary.MergeShards(parts, count)
+	all, err := summary.MergeShards(files, count)
 	if err != nil {
-		all = &artifact.Results{Subject: parts[0].Subject, Time: parts[0].Time, Tests: []artifact.Test{}, Failure: err.Error()}
+		all = &artifact.Results{Subject: files[0].Subject, Time: files[0].Time, Tests: []artifact.Test{}, Failure: err.Error()}
 	}
 	all.Failure = strings.TrimSpace(strings.Join(slices.Insert(unread, 0, all.Failure), "\n"))
 	if err == nil && all.Failure != "" {

@@ -251,7 +251,7 @@ type Comparison struct {
 // Look is one chance to stop a comparison.
 type Look struct {
 	Rounds int `json:"rounds"`
-	// Share is the part, from 0 to 1, of the test's false-alarm budget that it spent.
+	// Share is the part, from 0 to 1, of the test's false-alarm rate that it spent.
 	Share float64 `json:"share"`
 }
 

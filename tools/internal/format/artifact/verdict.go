@@ -139,7 +139,7 @@ type TestVerdict struct {
 	// Load and Notes are those of the Comparison.
 	Load  string   `json:"load,omitempty"`
 	Notes []string `json:"notes,omitempty"`
-	// Advice says what would sharpen an inconclusive comparison.
+	// Advice says how to settle an inconclusive comparison.
 	Advice string  `json:"advice,omitempty"`
 	Rounds int     `json:"rounds,omitempty"`
 	Starts int     `json:"starts,omitempty"`
@@ -167,7 +167,7 @@ type Mover struct {
 	ChangePct float64 `json:"change_pct"`
 }
 
-// BrokenLimit is a threshold or a budget that head did not keep.
+// BrokenLimit is a threshold or a resource limit that head did not keep.
 type BrokenLimit struct {
 	Test string `json:"test"`
 	Threshold

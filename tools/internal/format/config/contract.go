@@ -17,7 +17,7 @@ import (
 var (
 	contractNames = []string{"performance.yaml", "performance.yml"}
 	// contractKey tells a contract from another file of that name, such as a part of a pipeline.
-	contractKey = regexp.MustCompile(`(?m)^[ {]{0,2}["']?(endpoints|service|sli_mapping)["']?[ \t]*:`)
+	contractKey = regexp.MustCompile(`(^|[\r\n])[ {]{0,2}["']?(endpoints|service|sli_mapping)["']?[ \t]*:`)
 	routeForm   = regexp.MustCompile(`^(?i:(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS))\s+(/\S*)$`)
 )
 

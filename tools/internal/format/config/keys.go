@@ -127,7 +127,7 @@ func (s *Settings) decodeLimits(limits value) {
 		"memory_peak":     func(v value) { l.MemoryPeakBytes = new(parsed(v, ParseBytes)) },
 		"memory_growth":   func(v value) { l.MemoryGrowthBytes = new(parsed(v, ParseBytes)) },
 		"calls_per_request": func(v value) {
-			// A test's limits must not reach the ones that it inherits from.
+			// A test's limits must not change the ones that it inherits from.
 			inherited := l.CallsPerRequest
 			l.CallsPerRequest = map[string]float64{}
 			maps.Copy(l.CallsPerRequest, inherited)
@@ -141,7 +141,7 @@ func (s *Settings) decodeLimits(limits value) {
 const mostCalls = 100000
 
 func (s *Settings) decodeMargins(margins value) {
-	// A test's margins must not reach the ones that it inherits from.
+	// A test's margins must not change the ones that it inherits from.
 	inherited := s.Policy.Margins
 	s.Policy.Margins = artifact.Margins{}
 	maps.Copy(s.Policy.Margins, inherited)

@@ -26,13 +26,13 @@ const stairPenalty = 6
 func (s series) markStairs(points []artifact.ChangePoint) {
 	for i := 1; i < len(points); i++ {
 		from := s.bounds[i-1]
-		values := s.calm[from:s.bounds[i+2]]
+		values := s.filtered[from:s.bounds[i+2]]
 		runs := make([]float64, len(values))
 		for run := range runs {
 			runs[run] = float64(run)
 		}
 		n, r := float64(len(values)), stat.Correlation(runs, values, nil)
-		line, steps := (1-r*r)*n*stat.PopVariance(values, nil), squaresWithin(s.calm, s.bounds[i-1:i+3])
+		line, steps := (1-r*r)*n*stat.PopVariance(values, nil), squaresWithin(s.filtered, s.bounds[i-1:i+3])
 		if points[i-1].Worse == points[i].Worse && line < steps*(1+2*stairPenalty/(n-3)) {
 			points[i-1].Gradual, points[i].Gradual = true, true
 		}

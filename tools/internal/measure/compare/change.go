@@ -142,7 +142,7 @@ func meanInverseRequests(pairs []pair) (mean float64) {
 // countingVariance is the variance that chance alone gives one round's
 // difference in a percentage of requests. Rounds without an error all agree,
 // yet forty requests cannot rule out one error in a hundred; two imagined
-// errors, as in the Agresti-Coull interval, keep that doubt.
+// errors, as in the Agresti-Coull interval, allow for that.
 func countingVariance(name string, pairs []pair) float64 {
 	var hits, requests float64
 	for _, p := range pairs {
@@ -174,7 +174,7 @@ func (c change) betterMargin() float64 {
 	return c.direction() * c.scale.inner(-c.direction()*c.Margin)
 }
 
-// size is the change in margins, or for an open question how far it may reach.
+// size is the change in margins, or for an open question how large it may be.
 func (c change) size() float64 {
 	if c.outcome == artifact.Inconclusive {
 		return (c.worsening() + 2*c.stdErr) / c.worseMargin()
@@ -182,8 +182,8 @@ func (c change) size() float64 {
 	return math.Abs(c.mean) / c.worseMargin()
 }
 
-// proven reports whether the change is more than noise, in its own direction. A
-// few errors are far from normal, so those must also pass an exact test.
+// proven reports whether the change is more than noise, in its own direction, by a
+// one-sided t-test. A few errors are far from normal, so those must also pass Fisher's exact test.
 func (c change) proven(alpha float64) bool {
 	switch {
 	case !c.within(math.Abs(c.mean), c.overRounds(alpha)):
@@ -205,6 +205,7 @@ func (c change) overRounds(alpha float64) float64 {
 	return max(alpha, outageAlpha)
 }
 
+// verdict calls a change unchanged by a one-sided test of non-inferiority against its margin.
 func (c change) verdict() artifact.Outcome {
 	worse := c.worsening()
 	switch {
@@ -242,7 +243,7 @@ func (c change) unproven() bool {
 }
 
 // suspect reports a change that looks like a regression and was not proven: it
-// is beyond its margin and unlikely to be noise, or surely there and may reach its margin.
+// is beyond its margin and unlikely to be noise, or proven and perhaps over its margin.
 func (c change) suspect() bool {
 	if c.outcome != artifact.Inconclusive {
 		return false

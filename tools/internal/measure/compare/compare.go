@@ -40,7 +40,7 @@ type Result struct {
 	BoundPct *float64
 	// Unproven is set when a change of many times its margin is neither proven nor ruled out.
 	Unproven *artifact.Finding
-	// Advice says what would sharpen an inconclusive result.
+	// Advice says how to settle an inconclusive result.
 	Advice   string
 	Warnings []string
 	// Cautions are about how blocks of time lie, and so hold for the whole run.
@@ -114,7 +114,7 @@ func judgeRounds(base, head *artifact.Test, gate artifact.Gate) judgement {
 	return j
 }
 
-// spend shares one look's chance of a false alarm among the changes, and judges each.
+// spend shares one look's chance of a false alarm among the changes (weighted Bonferroni), and judges each.
 func (j *judgement) spend(alpha, rateOfTest float64) {
 	// What a test's only request name shows is no further chance of an alarm.
 	repeated := func(c change) int {
@@ -134,7 +134,7 @@ func (j *judgement) spend(alpha, rateOfTest float64) {
 			c.alpha = j.whole[at].alpha
 		} else {
 			c.alpha, c.suspectAlpha = requestsAlpha*c.Weight/weights, suspectRequestAlpha*c.Weight/weights
-			c.sharpen()
+			c.usePeers()
 		}
 		c.outcome = c.verdict()
 	}
@@ -234,7 +234,7 @@ func verdictOf(changes []change, complete bool) artifact.Outcome {
 	suspect := false
 	for _, c := range changes {
 		seen[c.outcome] = true
-		// No gain is announced beside a loss that may reach its margin.
+		// No gain is announced beside a loss that may be over its margin.
 		suspect = suspect || c.margins() >= 1 || c.suspect()
 	}
 	switch {

@@ -155,7 +155,7 @@ func TestMoreTestsAndEarlierLooksWidenTheInterval(t *testing.T) {
 	alone, amongTen := high(artifact.Gate{Tests: 1}), high(artifact.Gate{Tests: 10})
 	head.Comparison = &artifact.Comparison{Looks: []artifact.Look{{Rounds: 16, Share: 0.1}}}
 	if early := high(artifact.Gate{Tests: 1}); amongTen <= alone || math.Abs(early-amongTen) > 1e-6 {
-		t.Errorf("alone %v, among ten tests %v, on a tenth of the budget %v", alone, amongTen, early)
+		t.Errorf("alone %v, among ten tests %v, on a tenth of the false-alarm rate %v", alone, amongTen, early)
 	}
 }
 

@@ -6,14 +6,14 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 )
 
-// Count is how often something happened, of how many chances.
+// Count is how often something happened, in how many trials.
 type Count struct{ Hits, Of int64 }
 
-// Share is from 0 to 1, and 0 without any chance.
+// Share is from 0 to 1, and 0 without any trial.
 func (c Count) Share() float64 { return float64(c.Hits) / float64(max(c.Of, 1)) }
 
 // Exceeds reports whether the share is larger than another's, by Fisher's exact
-// test, one-sided. It takes the chances for independent.
+// test, one-sided. It assumes independent trials.
 func (c Count) Exceeds(other Count, alpha float64) bool {
 	if c.Hits > c.Of || other.Hits < 0 || other.Hits > other.Of || other.Of == 0 || c.Share() <= other.Share() {
 		return false

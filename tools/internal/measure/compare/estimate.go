@@ -16,7 +16,7 @@ const (
 	// for the noise that counting gives an error rate.
 	priorRounds, countedRounds = 2, 10
 	// usualCorrelation is assumed of adjacent windows, and counts for priorPairs of
-	// them. No more than maxCorrelation is believed: slower moves are a start's own.
+	// them. It is capped at maxCorrelation: slower changes count as variation between starts.
 	usualCorrelation, maxCorrelation = 0.3, 0.75
 	priorPairs                       = 8
 	// huberLimit is how many standard deviations one round may pull a robust estimate.
@@ -36,7 +36,8 @@ type estimate struct {
 	noiseRatio float64
 }
 
-// halfWidth returns the distance from the mean to the bound that is passed with the given chance.
+// halfWidth returns the distance from the mean to the bound of Student's t interval
+// that is passed with the chance alpha.
 func (e estimate) halfWidth(alpha float64) float64 {
 	if e.df == 0 {
 		return math.Inf(1)
@@ -66,13 +67,13 @@ type noiseModel struct {
 }
 
 // estimateMean averages differences that come in groups, one per pair of instances.
+// It is a one-way random-effects model with a moderated t statistic (Smyth).
 //
 // Two starts of the same code differ a little for as long as they live, and no
-// number of rounds on them averages that away. The spread between groups holds
-// both this and the rounds' own noise, so it is the honest measure; but a few
-// groups say little. So it is blended with what it is expected to be: the spread
-// within groups plus startSpread. With one group that expectation is all there
-// is; with many the data take over.
+// number of rounds on them averages that away. The variance between groups holds
+// both this and the rounds' own noise, but a few groups estimate it poorly. So it
+// is shrunk towards a prior: the variance within groups plus that of startSpread.
+// With one group the prior is all there is; with many the data outweigh it.
 func estimateMean(values []float64, groups []int, model noiseModel) estimate {
 	n := float64(len(values))
 	e := estimate{mean: stat.Mean(values, nil)}
@@ -95,7 +96,7 @@ func estimateMean(values []float64, groups []int, model noiseModel) estimate {
 	starts := model.startSpread * model.startSpread * sizeSquares / n
 
 	if n == k {
-		// One round a start: the plain t interval, but never surer than starts allow.
+		// One round a start: the plain t interval, but no narrower than the spread between starts allows.
 		e.stdErr, e.df = math.Sqrt(max(between/(k-1), starts+floor)/n), k-1
 		return e
 	}
@@ -129,7 +130,7 @@ func estimateMean(values []float64, groups []int, model noiseModel) estimate {
 // inflation turns the variance within k starts of n adjacent rounds into the one
 // that their means behave by, taking the rounds for a first-order autoregression.
 // The correlation seen in a start of m rounds is too low by about (1+3ρ)/m (Marriott
-// and Pope), and short starts tell little of it, so it is blended with a usual one.
+// and Pope), and short starts estimate it poorly, so it is shrunk towards a usual one.
 func inflation(seen, usual, n, k float64) float64 {
 	m := n / k
 	told := max(n-2*k, 0)
@@ -141,17 +142,17 @@ func inflation(seen, usual, n, k float64) float64 {
 
 // split gathers values by group, in order of first appearance.
 func split(values []float64, groups []int) [][]float64 {
-	var parts [][]float64
+	var grouped [][]float64
 	index := map[int]int{}
 	for i, group := range groups {
 		at, ok := index[group]
 		if !ok {
-			at, index[group] = len(parts), len(parts)
-			parts = append(parts, nil)
+			at, index[group] = len(grouped), len(grouped)
+			grouped = append(grouped, nil)
 		}
-		parts[at] = append(parts[at], values[i])
+		grouped[at] = append(grouped[at], values[i])
 	}
-	return parts
+	return grouped
 }
 
 // huberValues replaces values by the pseudo-values of Huber's estimator: their
@@ -161,11 +162,11 @@ func huberValues(values []float64) []float64 {
 		return values
 	}
 	centre := median(values)
-	tamed := make([]float64, len(values))
+	clipped := make([]float64, len(values))
 	for i, v := range values {
-		tamed[i] = math.Abs(v - centre)
+		clipped[i] = math.Abs(v - centre)
 	}
-	limit := huberLimit * madToSigma * median(tamed)
+	limit := huberLimit * madToSigma * median(clipped)
 	if limit == 0 {
 		return values
 	}
@@ -173,21 +174,21 @@ func huberValues(values []float64) []float64 {
 	for range 20 {
 		inside = 0
 		for i, v := range values {
-			tamed[i] = min(max(v-centre, -limit), limit)
-			if tamed[i] == v-centre {
+			clipped[i] = min(max(v-centre, -limit), limit)
+			if clipped[i] == v-centre {
 				inside++
 			}
 		}
-		step := stat.Mean(tamed, nil)
+		step := stat.Mean(clipped, nil)
 		if centre += step; math.Abs(step) < limit*1e-9 {
 			break
 		}
 	}
-	pull := stat.Mean(tamed, nil)
-	for i := range tamed {
-		tamed[i] = centre + (tamed[i]-pull)*float64(len(values))/max(inside, 1)
+	pull := stat.Mean(clipped, nil)
+	for i := range clipped {
+		clipped[i] = centre + (clipped[i]-pull)*float64(len(values))/max(inside, 1)
 	}
-	return tamed
+	return clipped
 }
 
 func median(values []float64) float64 {

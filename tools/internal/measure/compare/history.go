@@ -19,7 +19,7 @@ const (
 	stepRuns = lastingRuns - 1
 )
 
-const historyAdvice = "One run against history settles only large changes: paired rounds against a base would sharpen this."
+const historyAdvice = "One run against history shows only large changes; compare with a base for a more precise result."
 
 // HistoryResult is the judgement of one test against stored runs.
 type HistoryResult struct {

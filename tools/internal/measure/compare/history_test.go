@@ -45,7 +45,7 @@ func TestJudgingAgainstHistory(t *testing.T) {
 		{"one fast machine in a short history", rps, []float64{4455, 5259, 9129}, 4485, artifact.Inconclusive},
 		{"fast machines in a longer one", rps, []float64{4455, 5259, 9129, 4700, 5100, 9000, 5300}, 4485, artifact.Inconclusive},
 		{"one run is too few", latency, []float64{100}, 200, artifact.Inconclusive},
-		{"one freak hides nothing", latency, append(repeated(100, 9), 900), 200, artifact.Regressed},
+		{"one outlier hides nothing", latency, append(repeated(100, 9), 900), 200, artifact.Regressed},
 		{"frequent slow runs widen the interval", latency, slices.Repeat([]float64{100, 101, 99, 180}, 6), 180, artifact.Inconclusive},
 		{"the level follows a lasting shift", latency, slices.Concat(repeated(100, 20), repeated(200, 3)), 200, artifact.Unchanged},
 		{"a young shift is not blamed on head", latency, slices.Concat(repeated(100, 200), repeated(200, 2)), 200, artifact.Unchanged},

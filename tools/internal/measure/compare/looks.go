@@ -16,7 +16,7 @@ const (
 const Overtime = 2
 
 // NextLook adds a look to those taken. progress is the part of the time budget
-// that has passed: 1 at its end, and up to Overtime. Looks are paid for in
+// that has passed: 1 at its end, and up to Overtime. Each look gets a share of alpha in
 // proportion to it (alpha spending, after Lan and DeMets). So the shares never
 // add up to more than 1, however many looks there are.
 func NextLook(taken []artifact.Look, rounds int, progress float64) []artifact.Look {

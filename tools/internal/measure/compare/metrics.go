@@ -22,7 +22,7 @@ func (r rule) inPoints() bool { return r.Unit == metric.Percent }
 // its whole duration is judged too. Below it, that would be the same test twice.
 const bodyShare = 1.25
 
-// builtinRules lists cperf's own metrics that tell something of these rounds.
+// builtinRules lists cperf's own metrics that are switched on and suit these rounds.
 func builtinRules(head *artifact.Test, pairs []pair) []rule {
 	rules := make([]rule, 0, len(metric.All))
 	conditions := metric.Conditions{FixedRate: head.FixedRate, SlowBody: bodyTakesTime(pairs)}

@@ -75,9 +75,9 @@ func ByImportance(a, b artifact.Finding) int {
 }
 
 // Leading returns the finding that stands for an outcome, among findings that are
-// ordered by importance. A proven change is told by its endpoint, unless most of
-// the test's endpoints share it. An open one is told by a suspect, else by the
-// loosest bound, so that it flatters none of the others.
+// ordered by importance. For a proven change that is its endpoint's, unless most of
+// the test's endpoints share it. For an open one it is a suspect change, or else the
+// one with the loosest bound, so that the headline claims no more than all of them show.
 func Leading(outcome artifact.Outcome, findings []artifact.Finding) (artifact.Finding, bool) {
 	alike := slices.DeleteFunc(slices.Clone(findings), func(f artifact.Finding) bool {
 		return f.Verdict != outcome || f.Request != "" && outcome != artifact.Regressed && outcome != artifact.Improved && !Suspect(f)
@@ -114,8 +114,8 @@ func leadingChange(changed, all []artifact.Finding) artifact.Finding {
 	first := changed[0]
 	named := slices.DeleteFunc(slices.Clone(changed), func(f artifact.Finding) bool { return f.Test != first.Test || f.Request == "" })
 	// Bursts queue one endpoint behind another, so they name one only where nothing else does.
-	if calm := slices.DeleteFunc(slices.Clone(named), func(f artifact.Finding) bool { return f.Metric == metric.Burst }); len(calm) > 0 {
-		named = calm
+	if steady := slices.DeleteFunc(slices.Clone(named), func(f artifact.Finding) bool { return f.Metric == metric.Burst }); len(steady) > 0 {
+		named = steady
 	}
 	if len(named) == 0 {
 		return first

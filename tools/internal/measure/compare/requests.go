@@ -47,8 +47,8 @@ func requestChanges(head *artifact.Test, pairs []pair, paced bool) (changes []ch
 }
 
 // peerEstimate estimates by how much more a request name changed than the test's
-// other names did in the same rounds. That cancels what a moment of the machine, or
-// a start, does to all of them, which is most of the noise. It may return nil.
+// other names did in the same rounds (difference in differences). That cancels what
+// background load, or a start, does to all of them, which is most of the noise. It may return nil.
 func (c change) peerEstimate(pairs []pair, paced bool) *estimate {
 	var contrasts []float64
 	var starts []int
@@ -75,9 +75,9 @@ func (c change) peerEstimate(pairs []pair, paced bool) *estimate {
 	}))
 }
 
-// sharpen lets a request name's change rest on its peers, where that is the firmer
-// proof. Each of the two ways gets half of the chance of a false alarm.
-func (c *change) sharpen() {
+// usePeers takes a request name's uncertainty from the comparison with its peers, where
+// that is smaller. Each of the two tests gets half of alpha (Bonferroni).
+func (c *change) usePeers() {
 	if c.againstPeers == nil {
 		return
 	}

@@ -27,7 +27,8 @@ func successiveDifferences(values []float64) []float64 {
 	return differences
 }
 
-// roughNoise comes from neighbours, so that neither shifts nor slopes inflate it.
+// roughNoise is the median absolute deviation of successive differences, as a standard
+// deviation. Neither shifts nor slopes inflate it.
 func roughNoise(values []float64, least float64) float64 {
 	return max(robustSpread(successiveDifferences(values))/math.Sqrt2, least)
 }
@@ -36,23 +37,23 @@ func roughNoise(values []float64, least float64) float64 {
 // around it becomes that median. A level that lasts for three runs stays.
 func withoutOutliers(values []float64, leastNoise float64) []float64 {
 	const window = 2*lastingRuns - 1
-	calm := slices.Clone(values)
+	filtered := slices.Clone(values)
 	if len(values) < window {
-		return calm
+		return filtered
 	}
 	limit := outlierLimit * roughNoise(values, leastNoise)
 	for i, value := range values {
 		from := min(max(i-window/2, 0), len(values)-window)
 		if local := median(values[from : from+window]); math.Abs(value-local) > limit {
-			calm[i] = local
+			filtered[i] = local
 		}
 	}
-	return calm
+	return filtered
 }
 
 // segment returns the index at which each level begins, and then the length.
 // A change point must pass a t-test whose alpha is shared among all the places
-// where it could have been. The noise in that test is what the levels leave
+// where it could have been (Bonferroni). The noise in that test is what the levels leave
 // unexplained, so the two are estimated in turn until they agree.
 func segment(values []float64, leastNoise, alpha float64) []int {
 	n := len(values)
@@ -66,8 +67,8 @@ func segment(values []float64, leastNoise, alpha float64) []int {
 	for pass := 0; pass < maxPasses && len(bounds) > 2; pass++ {
 		df := float64(n - len(bounds) + 1)
 		noise = max(math.Sqrt(squaresWithin(values, bounds)/df), leastNoise)
-		reach := estimate{stdErr: noise, df: df}.halfWidth(alpha / 2 / places)
-		next := partition(values, reach*reach)
+		halfWidth := estimate{stdErr: noise, df: df}.halfWidth(alpha / 2 / places)
+		next := partition(values, halfWidth*halfWidth)
 		if slices.Equal(next, bounds) {
 			break
 		}
@@ -77,7 +78,8 @@ func segment(values []float64, leastNoise, alpha float64) []int {
 }
 
 // partition finds the segments with the least sum of squares, given a penalty
-// for each. Unlike repeated halving, it also sees a shift that was later undone.
+// for each (optimal partitioning, after Jackson and others). Unlike binary
+// segmentation, it also sees a shift that was later undone.
 func partition(values []float64, penalty float64) []int {
 	n := len(values)
 	sums := make([]float64, n+1)
@@ -106,23 +108,23 @@ func partition(values []float64, penalty float64) []int {
 func squaresWithin(values []float64, bounds []int) float64 {
 	var squares float64
 	for i := 1; i < len(bounds); i++ {
-		part := values[bounds[i-1]:bounds[i]]
-		squares += stat.PopVariance(part, nil) * float64(len(part))
+		level := values[bounds[i-1]:bounds[i]]
+		squares += stat.PopVariance(level, nil) * float64(len(level))
 	}
 	return squares
 }
 
 // slopes reports whether a ramp over several runs, level before and after, fits
-// the move at an index better than a step does.
+// the move at an index better than a step does, by least squares.
 func slopes(values []float64, at int) bool {
 	n := len(values)
 	total, step := squaresWithin(values, []int{0, n}), squaresWithin(values, []int{0, at, n})
-	// The ramp has a choice of widths, for which it pays one variance.
+	// The ramp has a choice of widths, so it must fit better by one variance.
 	step -= step / float64(n-2)
-	reaches := []int{lastingRuns, 6, 10, 16, n}
+	widths := []int{lastingRuns, 6, 10, 16, n}
 	ramp := make([]float64, n)
-	for _, before := range reaches {
-		for _, after := range reaches {
+	for _, before := range widths {
+		for _, after := range widths {
 			for i := range ramp {
 				ramp[i] = float64(min(max(i, at-1-before), at+after))
 			}

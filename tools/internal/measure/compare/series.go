@@ -12,9 +12,9 @@ type series struct {
 	rule
 	scale   scale
 	entries []entry
-	// raw is in the metric's unit, and values on the scale. calm is values
+	// raw is in the metric's unit, and values on the scale. filtered is values
 	// without the outliers.
-	raw, values, calm []float64
+	raw, values, filtered []float64
 	// bounds holds the index at which each segment begins, and then the length.
 	bounds []int
 }
@@ -35,8 +35,8 @@ func newSeries(m rule, entries []entry, alpha float64, others ...float64) (serie
 	for _, value := range s.raw {
 		s.values = append(s.values, s.place(value))
 	}
-	s.calm = withoutOutliers(s.values, s.leastNoise())
-	s.bounds = s.withoutSmallShifts(segment(s.calm, s.leastNoise(), alpha))
+	s.filtered = withoutOutliers(s.values, s.leastNoise())
+	s.bounds = s.withoutSmallShifts(segment(s.filtered, s.leastNoise(), alpha))
 	return s, true
 }
 

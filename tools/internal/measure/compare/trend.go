@@ -13,7 +13,7 @@ import (
 // change point, and that it shows drift.
 const (
 	shiftAlpha = 0.05
-	driftDoubt = 0.02
+	driftAlpha = 0.02
 )
 
 // Analyze fills a baseline's Trends from its runs: for each test and metric the
@@ -54,7 +54,7 @@ func trendsOf(b *artifact.Baseline, test string, alpha float64, forAlarms bool) 
 			}
 			if i == 0 {
 				s.addLevel(&trend)
-				trend.Drift = s.drift(s.origin(pinnedAmong(b.Pinned, entries, c.conditions)), driftDoubt*share)
+				trend.Drift = s.drift(s.origin(pinnedAmong(b.Pinned, entries, c.conditions)), driftAlpha*share)
 			}
 		}
 		slices.SortFunc(trend.Segments, func(a, b artifact.Segment) int { return a.FirstRun - b.FirstRun })
@@ -81,7 +81,7 @@ func (s series) addSegments(trend *artifact.Trend) {
 			earlier := s.bounds[i-1]
 			trend.ChangePoints = append(trend.ChangePoints, artifact.ChangePoint{
 				Run: first.run, LastBefore: s.entries[from-1].commit, FirstAfter: first.commit,
-				Gradual: slopes(s.calm[earlier:to], from-earlier), Shift: s.shift(s.levelOf(earlier, from), level),
+				Gradual: slopes(s.filtered[earlier:to], from-earlier), Shift: s.shift(s.levelOf(earlier, from), level),
 			})
 		}
 	}
@@ -120,7 +120,7 @@ func (s series) origin(pinned *artifact.HistoryRun, figures artifact.Figures) re
 		return s.release(pinned, figure)
 	}
 	n := s.endRuns(s.bounds[1])
-	return reference{commit: s.entries[0].commit, level: s.levelOf(0, n), values: s.calm[:n], inWindow: n}
+	return reference{commit: s.entries[0].commit, level: s.levelOf(0, n), values: s.filtered[:n], inWindow: n}
 }
 
 // release is the pinned run. While the window holds its commit, the runs that
@@ -130,12 +130,13 @@ func (s series) release(pinned *artifact.HistoryRun, figure float64) reference {
 	if end := 1 + slices.IndexFunc(s.entries, func(e entry) bool { return e.commit == pinned.Commit }); end > 0 {
 		next, _ := slices.BinarySearch(s.bounds, end)
 		begin := max(end-minHistory, s.bounds[next-1])
-		from.level, from.values, from.inWindow = s.levelOf(begin, end), s.calm[begin:end], end
+		from.level, from.values, from.inWindow = s.levelOf(begin, end), s.filtered[begin:end], end
 	}
 	return from
 }
 
-// drift compares the newest runs with a reference, however the level got from one to the other.
+// drift compares the newest runs with a reference by a two-sample t-test, however the level
+// got from one to the other.
 func (s series) drift(from reference, alpha float64) *artifact.Drift {
 	n := len(s.raw)
 	recent := s.endRuns(n - s.current())
@@ -145,19 +146,20 @@ func (s series) drift(from reference, alpha float64) *artifact.Drift {
 	level := s.levelOf(n-recent, n)
 	noise := s.runToRunNoise()
 	noise.stdErr *= math.Sqrt(1/float64(len(from.values)) + 1/float64(recent))
-	moved := math.Abs(stat.Mean(s.calm[n-recent:], nil) - stat.Mean(from.values, nil))
+	moved := math.Abs(stat.Mean(s.filtered[n-recent:], nil) - stat.Mean(from.values, nil))
 	if s.marginsBetween(from.level, level) < 1 || !noise.within(moved, alpha/2) {
 		return nil
 	}
 	return &artifact.Drift{From: from.commit, Release: from.release, Shift: s.shift(from.level, level)}
 }
 
-// runToRunNoise is one run's standard deviation, apart from shifts and slopes.
+// runToRunNoise is one run's standard deviation, apart from shifts and slopes
+// (von Neumann's mean square successive difference).
 func (s series) runToRunNoise() estimate {
 	var differences []float64
 	for i := 1; i < len(s.bounds); i++ {
-		differences = append(differences, successiveDifferences(s.calm[s.bounds[i-1]:s.bounds[i]])...)
+		differences = append(differences, successiveDifferences(s.filtered[s.bounds[i-1]:s.bounds[i]])...)
 	}
-	// Neighbouring differences share a run, which costs a third of the freedom.
+	// Neighbouring differences share a run, which costs a third of the degrees of freedom.
 	return estimate{stdErr: max(stat.StdDev(differences, nil)/math.Sqrt2, s.leastNoise()), df: float64(len(differences)) * 2 / 3}
 }

@@ -25,12 +25,12 @@ func judgeCriteria(criteria []artifact.Criterion, findings []artifact.Finding) [
 			proof := slices.IndexFunc(chosen, func(f artifact.Finding) bool { return gained(f, c.GainPct) })
 			c.Met, c.Detail = proof >= 0, wording.Statement(chosen[max(proof, 0)])
 		default:
-			doubt := slices.IndexFunc(chosen, func(f artifact.Finding) bool {
+			unmet := slices.IndexFunc(chosen, func(f artifact.Finding) bool {
 				return f.Verdict != artifact.Unchanged && f.Verdict != artifact.Improved
 			})
-			c.Met, c.Detail = doubt < 0, ""
-			if doubt >= 0 {
-				c.Detail = wording.Statement(chosen[doubt])
+			c.Met, c.Detail = unmet < 0, ""
+			if unmet >= 0 {
+				c.Detail = wording.Statement(chosen[unmet])
 			}
 		}
 	}

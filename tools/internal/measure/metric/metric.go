@@ -36,10 +36,10 @@ type Def struct {
 	// RequestSpread is the standard deviation, in percent, that is assumed of the
 	// ratio in a window of one request. It falls with the root of their number.
 	RequestSpread float64
-	// Weight is the metric's claim on the false-alarm rate, among a test's metrics.
-	// RequestWeight is its claim among those of one request name. The sharpest
-	// signals get the most, because that is where it buys the most power. At 0 the
-	// metric is not judged there.
+	// Weight is the metric's share of the false-alarm rate, relative to a test's other
+	// metrics, and RequestWeight the same within one request name. The least noisy
+	// metrics get the most, as they gain the most power from it. At 0 the metric is
+	// not judged there.
 	Weight, RequestWeight float64
 	// Robust limits the pull of a single round. It suits latency, where a stall of
 	// the machine hits one side, and a database's CPU, whose housekeeping comes at
@@ -65,7 +65,7 @@ type Def struct {
 // Optional reports whether the metric is off until cperf.yml sets its margin.
 func (d Def) Optional() bool { return d.MarginKey != "" && d.Margin == 0 }
 
-// Conditions is what decides whether a metric tells anything.
+// Conditions is what decides whether a metric is judged.
 type Conditions struct {
 	// FixedRate is true when the component does not set the request rate.
 	FixedRate bool

@@ -1,6 +1,7 @@
 // Package sketch holds a distribution in bounded memory, in a form that can be
 // stored and merged. Count, minimum, maximum and sum are exact. So are the
-// quantiles up to 1,024 distinct values; beyond that they are within 0.2%.
+// quantiles up to 1,024 distinct values; beyond that they are within 0.2%
+// (DDSketch, after Masson, Rim and Lee).
 package sketch
 
 import (

@@ -51,7 +51,7 @@ func (c *cpuTimeline) add(r *reading, role *role, began int64) {
 		c.intervals[i].mixed = c.intervals[i].mixed || !r.measured
 	}
 	switch {
-	case role.part&partRequest == 0:
+	case role.kind&requestSample == 0:
 	case r.measured:
 		c.intervals[last].measured[role.protocol] += r.requests(role.protocol)
 	default:

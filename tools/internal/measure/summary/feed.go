@@ -75,8 +75,8 @@ func (p *Progress) add(r *reading) {
 	if at := time.Unix(0, r.Time); at.After(p.Latest) {
 		p.Latest = at
 	}
-	protocol, part := partOf(r.Metric.Name)
-	if part&partRequest != 0 && slices.Contains(missingStatuses[protocol], string(r.Tags.Get("status"))) {
+	protocol, kind := kindOf(r.Metric.Name)
+	if kind&requestSample != 0 && slices.Contains(missingStatuses[protocol], string(r.Tags.Get("status"))) {
 		p.Missing++
 	}
 	if !r.inTest {
@@ -86,11 +86,11 @@ func (p *Progress) add(r *reading) {
 	if len(r.Tags.Get(stream.ExtraTag)) > 0 {
 		outcomes = &p.Extra
 	}
-	if part&partDuration != 0 {
+	if kind&durationSample != 0 {
 		p.Busy += time.Duration(r.Value * float64(time.Millisecond))
 	}
 	switch name := r.Metric.Name; {
-	case part&partRequest != 0:
+	case kind&requestSample != 0:
 		outcomes.Requests++
 		if r.succeeded[protocol] {
 			outcomes.Succeeded++

@@ -83,7 +83,7 @@ type role struct {
 	// phase metrics time a part of a request that has no figure of its own.
 	phase                    bool
 	check, message, received bool
-	part                     sampleKind
+	kind                     sampleKind
 	protocol                 protocol
 	// custom holds indexes in the policy's metrics.
 	custom []int
@@ -100,8 +100,8 @@ func (m *meter) roleOf(metric *stream.Metric) *role {
 		message:   name == "ws_msgs_sent" || name == "ws_msgs_received",
 		received:  name == "data_received",
 	}
-	r.protocol, r.part = partOf(name)
-	r.phase = r.part == 0 && name != checks && !beyondHTTP(name)
+	r.protocol, r.kind = kindOf(name)
+	r.phase = r.kind == 0 && name != checks && !beyondHTTP(name)
 	for i, custom := range m.test.Policy.Metrics {
 		if newSeries(m.test, custom.Name).selector.Metric == name {
 			r.custom = append(r.custom, i)
@@ -165,7 +165,7 @@ func (m *meter) addWhole(r *reading, role *role) {
 	}
 	m.fineTimes = m.fineTimes || r.Time%int64(time.Second) != 0
 
-	if role.part&(partRequest|partDuration) != 0 {
+	if role.kind&(requestSample|durationSample) != 0 {
 		for _, s := range m.services {
 			s.cpu.add(r, role, began)
 		}
@@ -174,7 +174,7 @@ func (m *meter) addWhole(r *reading, role *role) {
 	case !r.measured:
 		// k6 records data_sent for a setup() that sends nothing.
 		m.excluded = m.excluded || r.Value != 0 || !strings.HasPrefix(r.Metric.Name, "data_")
-		if role.part&partRequest != 0 {
+		if role.kind&requestSample != 0 {
 			m.unmeasuredRequests++
 		}
 	case role.received:

@@ -60,7 +60,7 @@ func newPool(test *artifact.PlanTest) *pool {
 // route is where a metric's samples go.
 type route struct {
 	protocol protocol
-	part     sampleKind
+	kind     sampleKind
 	check    bool
 	series   []*series
 }
@@ -70,7 +70,7 @@ func (p *pool) routeOf(metric *stream.Metric) *route {
 		p.declared(metric)
 	}
 	r := &route{check: metric.Name == checks}
-	r.protocol, r.part = partOf(metric.Name)
+	r.protocol, r.kind = kindOf(metric.Name)
 	if beyondHTTP(metric.Name) {
 		if p.metrics[metric.Name] == nil {
 			p.metrics[metric.Name] = newSeries(p.test, metric.Name)
@@ -103,19 +103,19 @@ func (p *pool) receiver() func(*reading) {
 			p.checks.add(r.Tags.Get("check"), 1, 0)
 		case route.check:
 			p.checks.add(r.Tags.Get("check"), 0, 1)
-		case route.part != 0:
+		case route.kind != 0:
 			name := r.named[route.protocol]
 			if name == nil || name.gone {
 				name = p.names[route.protocol].get([]byte(r.requestName(route.protocol)))
 				r.named[route.protocol] = name
 			}
 			name.weight++
-			name.value.count(r, route.protocol, route.part)
-			name.value.time(r, route.protocol, route.part)
+			name.value.count(r, route.protocol, route.kind)
+			name.value.time(r, route.protocol, route.kind)
 			if route.protocol == http && p.contractRoutes != nil {
-				p.addToRoutes(r, route.part)
+				p.addToRoutes(r, route.kind)
 			}
-			if route.part&partRequest != 0 && r.baseURL != "" {
+			if route.kind&requestSample != 0 && r.baseURL != "" {
 				p.noteAnswer(r, route.protocol, &name.value)
 			}
 		}

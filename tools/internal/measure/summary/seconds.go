@@ -58,9 +58,9 @@ func (t *timeline) add(sample *stream.Sample) {
 	r := &t.reading
 	r.advance(sample, &t.noPlan)
 	s, name := t.secondAt(sample.Time), sample.Metric.Name
-	if protocol, part := partOf(name); part != 0 {
-		s.traffic[protocol].count(r, protocol, part)
-		s.traffic[protocol].time(r, protocol, part)
+	if protocol, kind := kindOf(name); kind != 0 {
+		s.traffic[protocol].count(r, protocol, kind)
+		s.traffic[protocol].time(r, protocol, kind)
 	} else if name == "vus" {
 		s.VUs = new(sample.Value)
 	} else if builtin, _ := stream.Builtin(name); builtin == "" {

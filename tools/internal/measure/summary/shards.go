@@ -10,32 +10,32 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 )
 
-// Part is one shard's results, and the path that they were read from.
-type Part struct {
+// ShardFile is one shard's results, and the path that they were read from.
+type ShardFile struct {
 	Path string
 	*artifact.Results
 }
 
 // MergeShards joins the results of a run's count shards. Tests are taken over
 // whole, so no figure is ever averaged. A shard that is missing, repeated or
-// failed becomes the results' Failure. Parts that do not belong together are
+// failed becomes the results' Failure. Files that do not belong together are
 // bad input.
-func MergeShards(parts []Part, count int) (*artifact.Results, error) {
-	if err := checkParts(parts, count); err != nil {
+func MergeShards(files []ShardFile, count int) (*artifact.Results, error) {
+	if err := checkShardFiles(files, count); err != nil {
 		return nil, err
 	}
-	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b Part) int { return a.Shard.Index - b.Shard.Index })
+	files = slices.SortedStableFunc(slices.Values(files), func(a, b ShardFile) int { return a.Shard.Index - b.Shard.Index })
 	all := &artifact.Results{Tests: []artifact.Test{}}
 	var split []artifact.ShardTest
-	for _, part := range parts {
+	for _, file := range files {
 		if split == nil {
-			all.Subject, all.Gate, split = part.Subject, part.Gate, part.Shard.Tests
+			all.Subject, all.Gate, split = file.Subject, file.Gate, file.Shard.Tests
 		}
-		absorb(all, part)
+		absorb(all, file)
 	}
 	var failures []string
 	for index := 1; index <= count; index++ {
-		own := slices.DeleteFunc(slices.Clone(parts), func(part Part) bool { return part.Shard.Index != index })
+		own := slices.DeleteFunc(slices.Clone(files), func(file ShardFile) bool { return file.Shard.Index != index })
 		shard := takeShard(all, artifact.Shard{Index: index, Count: count, Tests: split}, own)
 		if all.Shards = append(all.Shards, shard); shard.Failure != "" {
 			failures = append(failures, shard.Failure)
@@ -49,24 +49,24 @@ func MergeShards(parts []Part, count int) (*artifact.Results, error) {
 	return all, nil
 }
 
-func checkParts(parts []Part, count int) error {
+func checkShardFiles(files []ShardFile, count int) error {
 	var problems cli.Problems
-	for i, part := range parts {
+	for i, file := range files {
 		var cause string
 		switch {
-		case part.Shard == nil:
+		case file.Shard == nil:
 			cause = "not a shard of a run"
-		case part.Shard.Count != count || part.Shard.Index < 1 || part.Shard.Index > count:
-			cause = fmt.Sprintf("%s, in a run of %d shards", part.Shard, count)
+		case file.Shard.Count != count || file.Shard.Index < 1 || file.Shard.Index > count:
+			cause = fmt.Sprintf("%s, in a run of %d shards", file.Shard, count)
 		default:
-			for _, earlier := range parts[:i] {
-				if what := difference(earlier.Results, part.Results); what != "" && cause == "" {
-					cause = fmt.Sprintf("%s differs in its %s from %s", part.Shard, what, earlier.Path)
+			for _, earlier := range files[:i] {
+				if what := difference(earlier.Results, file.Results); what != "" && cause == "" {
+					cause = fmt.Sprintf("%s differs in its %s from %s", file.Shard, what, earlier.Path)
 				}
 			}
 		}
 		if cause != "" {
-			problems = append(problems, cli.Problem{File: part.Path, Cause: cause, Remedy: "merge only the shards of one run, started with the same flags"})
+			problems = append(problems, cli.Problem{File: file.Path, Cause: cause, Remedy: "merge only the shards of one run, started with the same flags"})
 		}
 	}
 	return problems.Err()
@@ -100,21 +100,21 @@ func difference(a, b *artifact.Results) string {
 
 // absorb takes what a shard says of the whole run. The shards ran side by side,
 // so the run took as long as the slowest.
-func absorb(all *artifact.Results, part Part) {
-	if all.Time.IsZero() || part.Time.Before(all.Time) {
-		all.Time = part.Time
+func absorb(all *artifact.Results, file ShardFile) {
+	if all.Time.IsZero() || file.Time.Before(all.Time) {
+		all.Time = file.Time
 	}
 	total := func(t artifact.Timings) float64 { return t.SetupS + t.TestS + t.TeardownS }
-	if total(part.Timings) > total(all.Timings) {
-		all.Timings = part.Timings
+	if total(file.Timings) > total(all.Timings) {
+		all.Timings = file.Timings
 	}
-	all.Hardware = cmp.Or(all.Hardware, part.Hardware)
-	for _, warning := range part.Warnings {
+	all.Hardware = cmp.Or(all.Hardware, file.Hardware)
+	for _, warning := range file.Warnings {
 		if !slices.Contains(all.Warnings, warning) {
 			all.Warnings = append(all.Warnings, warning)
 		}
 	}
-	for _, variant := range part.Variants {
+	for _, variant := range file.Variants {
 		at := slices.IndexFunc(all.Variants, func(v artifact.VariantInfo) bool { return v.Name == variant.Name })
 		if at < 0 {
 			at, all.Variants = len(all.Variants), append(all.Variants, artifact.VariantInfo{Name: variant.Name})
@@ -122,13 +122,13 @@ func absorb(all *artifact.Results, part Part) {
 		kept := &all.Variants[at]
 		kept.Commit, kept.Source = cmp.Or(kept.Commit, variant.Commit), cmp.Or(kept.Source, variant.Source)
 		if kept.Failure == "" && variant.Failure != "" {
-			kept.Failure, kept.Absent = fmt.Sprintf("in %s, %s", part.Shard, variant.Failure), variant.Absent
+			kept.Failure, kept.Absent = fmt.Sprintf("in %s, %s", file.Shard, variant.Failure), variant.Absent
 		}
 	}
 }
 
 // takeShard adds a shard's tests, each of them as not measured if it is absent.
-func takeShard(all *artifact.Results, shard artifact.Shard, own []Part) artifact.MergedShard {
+func takeShard(all *artifact.Results, shard artifact.Shard, own []ShardFile) artifact.MergedShard {
 	merged := artifact.MergedShard{Index: shard.Index}
 	results := &artifact.Results{}
 	switch len(own) {

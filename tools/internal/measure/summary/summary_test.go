@@ -156,7 +156,7 @@ func TestGRPCCallsAreRequests(t *testing.T) {
 	}
 }
 
-func TestDoubtsBecomeWarnings(t *testing.T) {
+func TestWhatWeakensTheFiguresIsAWarning(t *testing.T) {
 	f, s := newFixture(t, arrivals(50, 2*time.Second)), new(samples).steady(0, 34, 0.058, 50, 0)
 	s.point(droppedIterations, 1, 66)
 	s.point(checks, 1, 0, "check=has body")

@@ -44,12 +44,12 @@ func newTally(test *artifact.PlanTest, window artifact.Window, named bool) *tall
 // add takes a measured sample.
 func (t *tally) add(r *reading, role *role) {
 	switch {
-	case role.part != 0:
-		t.traffic[role.protocol].count(r, role.protocol, role.part)
-		t.traffic[role.protocol].time(r, role.protocol, role.part)
+	case role.kind != 0:
+		t.traffic[role.protocol].count(r, role.protocol, role.kind)
+		t.traffic[role.protocol].time(r, role.protocol, role.kind)
 		if named := t.named(r, role.protocol); named != nil {
-			named.count(r, role.protocol, role.part)
-			named.time(r, role.protocol, role.part)
+			named.count(r, role.protocol, role.kind)
+			named.time(r, role.protocol, role.kind)
 		}
 	case role.check && r.Value == 0:
 		t.failedChecks++

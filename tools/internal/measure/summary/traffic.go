@@ -11,26 +11,26 @@ import (
 type sampleKind int
 
 const (
-	partRequest sampleKind = 1 << iota
-	partOutcome
-	partTTFB
-	partDuration
+	requestSample sampleKind = 1 << iota
+	outcomeSample
+	ttfbSample
+	durationSample
 )
 
-func partOf(metric string) (protocol, sampleKind) {
+func kindOf(metric string) (protocol, sampleKind) {
 	switch metric {
 	case httpReqs:
-		return http, partRequest
+		return http, requestSample
 	case httpFailed:
-		return http, partOutcome
+		return http, outcomeSample
 	case httpWaiting:
-		return http, partTTFB
+		return http, ttfbSample
 	case httpDuration:
-		return http, partDuration
+		return http, durationSample
 	case grpcDuration:
-		return grpc, partRequest | partDuration
+		return grpc, requestSample | durationSample
 	case wsConnecting:
-		return ws, partRequest | partDuration
+		return ws, requestSample | durationSample
 	}
 	return http, 0
 }
@@ -85,15 +85,15 @@ func (t *traffic) measured() (m metric.Measured) {
 	return m
 }
 
-func (t *traffic) count(r *reading, protocol protocol, part sampleKind) {
+func (t *traffic) count(r *reading, protocol protocol, kind sampleKind) {
 	switch {
-	case part&partRequest != 0:
+	case kind&requestSample != 0:
 		n := r.requests(protocol)
 		t.requests += n
 		if !r.succeeded[protocol] {
 			t.failedByTags += n
 		}
-	case part == partOutcome:
+	case kind == outcomeSample:
 		t.judged++
 		if r.Value != 0 {
 			t.failed++
@@ -101,7 +101,7 @@ func (t *traffic) count(r *reading, protocol protocol, part sampleKind) {
 	}
 }
 
-// requests returns how many requests a sample with partRequest stands for.
+// requests returns how many requests a sample with requestSample stands for.
 func (r *reading) requests(protocol protocol) int64 {
 	if protocol != http {
 		return 1
@@ -109,19 +109,19 @@ func (r *reading) requests(protocol protocol) int64 {
 	return int64(r.Value)
 }
 
-func (t *traffic) time(r *reading, protocol protocol, part sampleKind) {
+func (t *traffic) time(r *reading, protocol protocol, kind sampleKind) {
 	into := &t.bad
 	if r.succeeded[protocol] {
 		into = &t.good
 	}
 	switch {
 	case r.burst:
-		if part&partDuration != 0 && r.succeeded[protocol] {
+		if kind&durationSample != 0 && r.succeeded[protocol] {
 			t.burst.Add(r.Value)
 		}
-	case part == partTTFB:
+	case kind == ttfbSample:
 		into.ttfb.Add(r.Value)
-	case part&partDuration != 0:
+	case kind&durationSample != 0:
 		into.duration.Add(r.Value)
 	}
 }

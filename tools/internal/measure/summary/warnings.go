@@ -10,7 +10,7 @@ import (
 // generatorLimit is the share of its cores beyond which k6 delays its own requests.
 const generatorLimit = 0.85
 
-// warn adds the doubts that come from how the launches went.
+// warn adds the warnings that come from how the launches went.
 func (p *pool) warn(test *artifact.Test) {
 	test.Warnings = append(test.Warnings, p.warnings...)
 	if p.aborted {
@@ -29,7 +29,7 @@ func (p *pool) warn(test *artifact.Test) {
 	}
 }
 
-// conclude adds the doubts that the figures themselves raise, and decides whether
+// conclude adds the warnings that the figures themselves raise, and decides whether
 // the test passed. targetRate is in iterations a second, if the plan gives it.
 func conclude(test *artifact.Test, targetRate *float64) {
 	if dropped := count(test, droppedIterations); dropped > 0 {
