@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
 	"gitlab.com/cperf/cperf/tools/internal/render/mrnote"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 const (
@@ -36,11 +38,11 @@ var command = cli.Command{
 	Name: "mr-commenter",
 	Summary: "Post a verdict on a merge request, as one note per component that later runs edit. " +
 		"The token is read from " + gitlab.TokenVariable + ". Without a token or a merge request, the note is printed.",
-	Example: "  mr-commenter cperf-out/verdict.json",
+	Example: "  mr-commenter cperf-out/verdict.json\n  csv-differ old.csv new.csv > comparison.csv && mr-commenter comparison.csv",
 }
 
 type flags struct {
-	Verdict       string `arg:"" name:"verdict.json" help:"The verdict that perf-judge wrote."`
+	Verdict       string `arg:"" name:"verdict.json" help:"The verdict that perf-judge wrote, or a .csv file that csv-differ wrote."`
 	APIURL        string `name:"api-url" placeholder:"URL" from:"CI_API_V4_URL" help:"GitLab's API."`
 	Project       string `placeholder:"ID" from:"CI_MERGE_REQUEST_PROJECT_ID,CI_PROJECT_ID" help:"The id or path of the merge request's project."`
 	MergeRequest  int    `placeholder:"IID" from:"CI_MERGE_REQUEST_IID" help:"The merge request's number. In a branch pipeline, the default is the branch's open merge requests."`
@@ -54,8 +56,7 @@ func Main(ctx context.Context, p entry.Process) error {
 	if invocation, err := command.Parse(p, &f); err != nil || invocation.Done {
 		return err
 	}
-	verdict := &artifact.Verdict{}
-	readErr := artifact.Read(f.Verdict, verdict)
+	verdict, rows, readErr := read(p, f.Verdict)
 	if readErr != nil {
 		if !f.ReportMissing {
 			return readErr
@@ -70,6 +71,13 @@ func Main(ctx context.Context, p entry.Process) error {
 	verdict.Component = cmp.Or(verdict.Component, component)
 
 	markdown := mrnote.Markdown(verdict, maxMarkdownBytes)
+	if isComparison(f.Verdict) {
+		// A table has a note of its own, so that it cannot replace the component's verdict.
+		component += "\x00comparison"
+		if verdict.Verdict != artifact.NotMeasured {
+			markdown = mrnote.Comparison(verdict.Subject, rows, maxMarkdownBytes)
+		}
+	}
 	delivered, err := deliver(ctx, p, f, newMarker(p, component, verdict), markdown)
 	if !delivered {
 		_, printErr := fmt.Fprintln(p.Stdout, strings.TrimRight(markdown, "\n"))
@@ -78,11 +86,33 @@ func Main(ctx context.Context, p entry.Process) error {
 	return errors.Join(readErr, err)
 }
 
+func isComparison(path string) bool { return strings.EqualFold(filepath.Ext(path), ".csv") }
+
+// read returns a verdict, or a comparison's rows with a verdict that only names this job.
+func read(p entry.Process, path string) (*artifact.Verdict, []tables.ComparisonRow, error) {
+	switch {
+	case isComparison(path):
+		rows, err := tables.ReadComparisonCSV(path)
+		return &artifact.Verdict{Subject: thisJob(p), Time: time.Now()}, rows, err
+	case strings.EqualFold(filepath.Ext(path), ".md"):
+		return nil, nil, cli.Problem{
+			File: path, Cause: "Markdown is not posted, as it could mention people or run quick actions",
+			Remedy: "save csv-differ's output with --format csv, in a file whose name ends in .csv",
+		}.Err()
+	}
+	verdict := &artifact.Verdict{}
+	return verdict, nil, artifact.Read(path, verdict)
+}
+
+func thisJob(p entry.Process) artifact.Subject {
+	return artifact.Subject{Commit: p.Getenv("CI_COMMIT_SHA"), JobURL: p.Getenv("CI_JOB_URL")}
+}
+
 // notMeasured stands in for the verdict of a job that was cut short, so that an
 // earlier run's good news does not stay up.
 func notMeasured(p entry.Process) *artifact.Verdict {
 	return &artifact.Verdict{
-		Subject: artifact.Subject{Commit: p.Getenv("CI_COMMIT_SHA"), JobURL: p.Getenv("CI_JOB_URL")},
+		Subject: thisJob(p),
 		Time:    time.Now(),
 		Verdict: artifact.NotMeasured,
 		Reason:  "the run left no readable verdict, so it was killed or crashed; see the job's log",

@@ -14,6 +14,8 @@ type comparison struct {
 	tests            []test
 	metrics          []metric
 	margin           percentage
+	// unpaired says that a version matrix measured the two tables in different jobs.
+	unpaired bool
 }
 
 func (j *job) compare(older, newer *table.Table) (*comparison, error) {
@@ -29,7 +31,12 @@ func (j *job) compare(older, newer *table.Table) (*comparison, error) {
 		j.progress.Warnf("%s and %s have no test in common", older.Path, newer.Path)
 	}
 	align(tests, metrics)
-	return &comparison{older.Path, newer.Path, tests, metrics, j.Margin}, nil
+	unpaired := older.Pair != "" && newer.Pair != "" && older.Pair != newer.Pair
+	if unpaired {
+		j.progress.Warnf("%s and %s come from different runs, whose runners may differ in speed, so no change is judged; "+
+			"the folder %s has the changes that were measured on one runner", older.Path, newer.Path, artifact.ComparisonsDir)
+	}
+	return &comparison{older.Path, newer.Path, tests, metrics, j.Margin, unpaired}, nil
 }
 
 // align puts the older figures in the order of the tests. Fetching them row by row
@@ -89,6 +96,9 @@ func (c *comparison) row(t test, m *metric) tables.ComparisonRow {
 			r.ChangePct = new(*r.ChangeAbs / *r.Old * 100)
 		}
 		r.Verdict = string(verdictOf(r, m.better, c.margin))
+		if c.unpaired && r.Verdict != "" {
+			r.Verdict = string(artifact.Inconclusive)
+		}
 	}
 	return r
 }

@@ -20,7 +20,7 @@ import (
 
 var command = cli.Command{
 	Name:    "csv-differ",
-	Summary: "Compare tables of results from cperf, GPT, JMeter or Locust, or any CSV of names and numbers.",
+	Summary: "Compare tables of results from cperf, GPT, JMeter, Gatling or Locust, or any CSV of names and numbers.",
 	Example: "  csv-differ 12.9.csv 12.10.csv > comparison.csv\n" +
 		"  csv-differ --format table --fail-over 10 12.9.csv 12.10.csv\n" +
 		"  csv-differ --dir results --out comparisons",

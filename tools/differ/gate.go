@@ -36,6 +36,9 @@ func (j *job) gate(c *comparison) error {
 			t.reasons = append(t.reasons, fmt.Sprintf("\n  and %d more", more))
 		}
 		return cli.Gatef("%s is worse than %s by more than %v%%:%s", c.newPath, c.oldPath, *j.FailOver, strings.Join(t.reasons, ""))
+	case c.unpaired:
+		return cli.BadInputf("--fail-over cannot judge %s against %s, as they come from different runs; use the pair's file in %s",
+			c.newPath, c.oldPath, artifact.ComparisonsDir)
 	case t.compared == 0:
 		return cli.BadInputf("--fail-over compared nothing: no test has a figure of known direction in both %s and %s; "+
 			"check the names, or pass --lower-is-better or --higher-is-better", c.oldPath, c.newPath)

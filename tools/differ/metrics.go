@@ -20,7 +20,7 @@ type metric struct {
 func (j *job) matchMetrics(older, newer *table.Table) ([]metric, error) {
 	var metrics []metric
 	for _, n := range newer.Columns {
-		o := findColumn(older, n.Key)
+		o := older.ColumnLike(n, newer)
 		if o == nil {
 			continue
 		}
@@ -49,18 +49,11 @@ func (j *job) matchMetrics(older, newer *table.Table) ([]metric, error) {
 	return metrics, direct(metrics, j.Higher, table.Higher)
 }
 
-func findColumn(t *table.Table, key string) *table.Column {
-	if i := slices.IndexFunc(t.Columns, func(c *table.Column) bool { return c.Key == key }); i >= 0 {
-		return t.Columns[i]
-	}
-	return nil
-}
-
 // columnsNotIn lists those of t's metrics that other lacks.
 func columnsNotIn(other, t *table.Table) string {
 	var names []string
 	for _, c := range t.Columns {
-		if findColumn(other, c.Key) == nil {
+		if other.ColumnLike(c, t) == nil {
 			names = append(names, fmt.Sprintf("%.60q", c.Metric))
 		}
 	}
@@ -70,15 +63,19 @@ func columnsNotIn(other, t *table.Table) string {
 // direct sets the direction of the columns that the user named.
 func direct(metrics []metric, columns []string, better table.Direction) error {
 	for _, column := range columns {
-		i := slices.IndexFunc(metrics, func(m metric) bool { return strings.EqualFold(m.name, column) || strings.EqualFold(m.header, column) })
-		if i < 0 {
+		named := func(m metric) bool { return strings.EqualFold(m.name, column) || strings.EqualFold(m.header, column) }
+		if !slices.ContainsFunc(metrics, named) {
 			var names []string
 			for _, m := range metrics {
 				names = append(names, m.name)
 			}
 			return cli.BadInputf("the tables share no column %q; %s", column, spelling.Remedy(column, names))
 		}
-		metrics[i].better = better
+		for i := range metrics {
+			if named(metrics[i]) {
+				metrics[i].better = better
+			}
+		}
 	}
 	return nil
 }

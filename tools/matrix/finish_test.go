@@ -26,9 +26,10 @@ func TestARecoveryIsMeasuredAgainstTheLastGoodVersion(t *testing.T) {
 	if got := tr.read("out/comparisons/v2_to_v3.csv"); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for version, median := range map[string]string{"v1": ",10.00,", "v3": ",15.00,"} {
-		if got := tr.read("out/results/" + version + ".csv"); !strings.Contains(got, median) || strings.Count(got, "\n") != 2 {
-			t.Errorf("%s.csv should have one row with %s:\n%s", version, median, got)
+	for version, cells := range map[string][2]string{"v1": {",10.00,", ",v1_to_v2\n"}, "v3": {",15.00,", ",v2_to_v3\n"}} {
+		got := tr.read("out/results/" + version + ".csv")
+		if !strings.Contains(got, cells[0]) || !strings.HasSuffix(got, cells[1]) || strings.Count(got, "\n") != 2 {
+			t.Errorf("%s.csv should have one row with %q:\n%s", version, cells, got)
 		}
 	}
 	tr.call(0, "", "finish")

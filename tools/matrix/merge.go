@@ -49,7 +49,7 @@ func merge(list *config.Versions, rs runs) *artifact.Releases {
 // release marks a gap only if the version started in no run at all.
 func (rs runs) release(name string, names []string) artifact.Release {
 	release := artifact.Release{Name: name}
-	if results := rs.resultsOf(name, names); results != nil {
+	if results, _ := rs.resultsOf(name, names); results != nil {
 		release.Hardware = results.Hardware
 		for _, test := range results.Tests {
 			release.Tests = append(release.Tests, artifact.Level{Name: test.Name, Passed: test.Passed, NotMeasured: test.NotMeasured, Figures: test.Figures()})

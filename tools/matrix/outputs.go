@@ -24,7 +24,8 @@ func writeOutputs(out string, releases *artifact.Releases, rs runs) error {
 	for _, version := range releases.Versions {
 		if len(version.Tests) > 0 {
 			errs = append(errs, artifact.WriteFile(filepath.Join(out, version.ResultsFile()), func(w io.Writer) error {
-				return tables.ResultsCSV(w, rs.resultsOf(version.Name, names))
+				results, pair := rs.resultsOf(version.Name, names)
+				return tables.VersionCSV(w, results, pair.Name())
 			}))
 		}
 	}

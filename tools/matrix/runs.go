@@ -134,16 +134,16 @@ func (rs runs) involving(version string, names []string) []*run {
 	return found
 }
 
-// resultsOf returns a version's figures, or nil if no run shows that it started.
-func (rs runs) resultsOf(version string, names []string) *artifact.Results {
+// resultsOf returns a version's figures and the pair that they are from, or nil if no run shows that it started.
+func (rs runs) resultsOf(version string, names []string) (*artifact.Results, *artifact.Pair) {
 	for _, r := range rs.involving(version, names) {
 		tests := r.testsOf(version)
 		measured := slices.ContainsFunc(tests, func(t artifact.Test) bool { return t.NotMeasured == "" })
 		if len(tests) > 0 && (measured || r.results.Failure == "") {
-			return &artifact.Results{Hardware: r.results.Hardware, Tests: tests}
+			return &artifact.Results{Hardware: r.results.Hardware, Tests: tests}, &artifact.Pair{Old: r.pair.Old, New: r.pair.New}
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func firstLine(text string) string {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/width"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
+	"gitlab.com/cperf/cperf/tools/internal/render/tables"
 )
 
 // A builder collects rows under a header, whatever format they come from.
@@ -18,9 +19,10 @@ type builder struct {
 	header     []string
 	headerLine int
 	source     source
-	// name and method are the numbers of those columns, or -1.
-	name, method int
-	drafts       []*draft
+	// name, method and pair are the numbers of those columns, or -1.
+	name, method, pair int
+	unitColumns        []*unitColumn
+	drafts             []*draft
 	// expected is about how many rows will come.
 	expected        int
 	skipped, padded bool
@@ -36,6 +38,7 @@ func newBuilder(header []string, line, expectedRows int) (*builder, *cli.Problem
 	}
 	words := wordsOfAll(b.header)
 	b.source, b.name, b.method = words.source(), words.nameColumn(), slices.Index(words, "method")
+	b.pair = slices.Index(b.header, tables.PairColumn)
 	if b.method < 0 && b.source == locust {
 		b.method = slices.Index(words, "type")
 	}
@@ -63,7 +66,7 @@ func (b *builder) warnOnce(warned *bool, format string, args ...any) {
 func (b *builder) chooseColumns(first []string, line int) *cli.Problem {
 	for i := 0; b.name < 0 && i < len(b.header); i++ {
 		_, figure := parseCell(first[i])
-		if !figure && i != b.method && !labelHeaders.MatchString(wordsOf(b.header[i])) {
+		if words := wordsOf(b.header[i]); !figure && i != b.method && !labelHeaders.MatchString(words) && words != "unit" {
 			b.name = i
 		}
 	}
@@ -75,6 +78,10 @@ func (b *builder) chooseColumns(first []string, line int) *cli.Problem {
 	}
 	if b.name < 0 {
 		return problemf(cmp.Or(b.headerLine, line), `head the column of test names "name"`, "no column holds names")
+	}
+	b.unitColumns = unitColumnsOf(wordsOfAll(b.header), b.name)
+	if b.pair >= 0 {
+		b.table.Pair = cleanName(first[b.pair])
 	}
 	for i, header := range b.header {
 		if m, ok := meaningOf(header, b.source); ok && i != b.name && i != b.method {
@@ -106,6 +113,7 @@ func (b *builder) add(row []string, line int) *cli.Problem {
 	for _, d := range b.drafts {
 		d.add(row[d.index])
 	}
+	b.addUnits(row, line)
 	t.Names, t.Lines = append(t.Names, strings.Clone(name)), append(t.Lines, line)
 	if b.method >= 0 {
 		t.Methods = append(t.Methods, strings.ToUpper(cleanName(row[b.method])))
@@ -129,14 +137,10 @@ func (b *builder) finish(decimal Decimal, pointByDefault bool) (*Table, *cli.Pro
 		inFile.point, inFile.comma = inFile.point || d.marks.point, inFile.comma || d.marks.comma
 	}
 	for _, d := range drafts {
-		fault := d.settleMarks(decimal, inFile, pointByDefault)
-		if fault == nil {
-			fault = d.settleUnits(b.source)
-		}
-		if fault != nil {
+		if fault := d.settleMarks(decimal, inFile, pointByDefault); fault != nil {
 			return nil, b.problemAt(d, fault)
 		}
-		if problem := b.addColumn(d.column()); problem != nil {
+		if problem := b.addDraft(d); problem != nil {
 			return nil, problem
 		}
 	}
@@ -147,6 +151,22 @@ func (b *builder) finish(decimal Decimal, pointByDefault bool) (*Table, *cli.Pro
 	slices.SortStableFunc(t.Columns, func(x, y *Column) int { return cmp.Compare(rank(x), rank(y)) })
 	t.blankTimesWithoutRequests()
 	return t, nil
+}
+
+func (b *builder) addDraft(d *draft) *cli.Problem {
+	from := b.unitColumnFor(d)
+	if from == nil {
+		if fault := d.settleUnits(b.source); fault != nil {
+			return b.problemAt(d, fault)
+		}
+		return b.addColumn(d.column())
+	}
+	for _, c := range d.splitByUnit(from.rows) {
+		if problem := b.addColumn(c); problem != nil {
+			return problem
+		}
+	}
+	return nil
 }
 
 // numericDrafts leaves out the columns of text, and refuses text among numbers.

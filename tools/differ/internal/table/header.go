@@ -17,6 +17,7 @@ const (
 	gpt
 	jmeter
 	locust
+	gatling
 )
 
 // headerWords is a header, each cell as wordsOf spells it.
@@ -42,6 +43,8 @@ func (h headerWords) source() source {
 		return jmeter
 	case h.has("request count", "# requests") && h.has("failure count", "# failures"):
 		return locust
+	case h.has("ko", "% ko", "ko %"):
+		return gatling
 	}
 	return anyTool
 }

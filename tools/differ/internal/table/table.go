@@ -1,5 +1,5 @@
 // Package table reads tables of test results: cperf's CSV, GPT's CSV, JSON and
-// text, JMeter's and Locust's reports, and any CSV of names and numbers.
+// text, JMeter's, Gatling's and Locust's reports, and any CSV of names and numbers.
 //
 // The result does not depend on how the file was saved: encoding, line endings,
 // delimiter, number format, title rows. A cell without a figure is NaN, never
@@ -8,6 +8,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
@@ -35,6 +36,24 @@ type Table struct {
 	Lines    []int
 	Columns  []*Column
 	Warnings []string
+	// Pair names the run of a version matrix that the figures are from, if the file says so.
+	Pair string
+}
+
+// ColumnLike returns the column for the same metric as c of another table, or nil.
+// A column of units can split one header into times, rates and so on.
+func (t *Table) ColumnLike(c *Column, of *Table) *Column {
+	mine, theirs := t.columnsOf(c.Key), of.columnsOf(c.Key)
+	for _, candidate := range mine {
+		if len(mine) == 1 && len(theirs) == 1 || candidate.unit.dimension == c.unit.dimension {
+			return candidate
+		}
+	}
+	return nil
+}
+
+func (t *Table) columnsOf(key string) []*Column {
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return c.Key != key })
 }
 
 // Direction says which way a metric improves.

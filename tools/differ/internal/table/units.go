@@ -30,13 +30,16 @@ var units, unitNumbers = func() ([]unit, map[string]uint8) {
 		list = append(list, u)
 	}
 	add(percent, "%", "pct", "percent")
-	add(unit{"times", 1e-6}, "ns")
+	add(unit{"times", 1e-6}, "ns", "nanoseconds")
 	add(unit{"times", 1e-3}, "us", "µs", "μs", "microseconds")
 	add(millisecond, "ms", "msec", "millis", "milliseconds")
 	add(unit{"times", 1e3}, "s", "sec", "secs", "second", "seconds")
 	add(unit{"times", 60e3}, "min", "mins", "minutes")
 	add(unit{"times", 3600e3}, "h", "hours")
-	add(perSecond, "/s", "/sec", "rps", "req/s", "reqs/s", "req/sec", "ops/s", "qps", "tps")
+	add(perSecond, "/s", "/sec", "rps", "req/s", "reqs/s", "req/sec", "ops/s", "ops/sec", "iter/sec", "requests/s", "qps", "tps")
+	add(unit{"rates", 1e3}, "ops/ms")
+	add(unit{"rates", 1e6}, "ops/us")
+	add(unit{"rates", 1e9}, "ops/ns")
 	add(unit{"rates", 1.0 / 60}, "/min", "rpm", "req/min")
 	add(unit{"rates", 1.0 / 3600}, "/h", "/hour")
 	for prefix, size := range map[string]float64{"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30} {

@@ -33,7 +33,7 @@ var knownColumns = func() map[string]meaning {
 		}
 	}
 	own("rps", Higher, perSecond, "rps", "rps result", "throughput", "requests / s", "requests / sec", "req / s", "reqs / s",
-		"requests per second", "aggregate report rate")
+		"requests per second", "aggregate report rate", "cnt / s", "transactions / s", "mean req / s", "mean requests / sec")
 	own("ttfb_avg_ms", Lower, millisecond, "ttfb avg", "avg ttfb", "ttfb average", "ttfb mean")
 	own("ttfb_p90_ms", Lower, millisecond, "ttfb p90", "p90 ttfb")
 	own("ttfb_p95_ms", Lower, millisecond, "ttfb p95", "p95 ttfb")
@@ -47,7 +47,7 @@ var knownColumns = func() map[string]meaning {
 		}
 	}
 	tools(keyRequests, Unknown, unit{}, "Requests", "Request Count", "# requests", "# Samples", "aggregate_report_count")
-	tools("failures", Lower, unit{}, "Failure Count", "# failures")
+	tools("failures", Lower, unit{}, "Failure Count", "# failures", "KO")
 	tools("failures / s", Lower, perSecond, "Failures/s")
 	tools("response avg", Lower, millisecond, "Average Response Time", "REQ AVG")
 	tools("response med", Lower, millisecond, "Median Response Time", "Duration Med (ms)", "aggregate_report_median")
@@ -63,11 +63,15 @@ var knownColumns = func() map[string]meaning {
 	tools("memory peak", Lower, unit{"sizes", 1}, "Memory Peak (bytes)")
 	known["aggregate report error %"] = meaning{key: "error", metric: "aggregate_report_error%", better: Lower, unit: percent, written: share, known: true}
 	known["error %"] = meaning{key: "error", metric: "Error %", better: Lower, unit: percent, written: percent, known: true}
+	for _, words := range []string{"% ko", "ko %"} {
+		known[words] = meaning{key: "error", metric: "% KO", better: Lower, unit: percent, written: percent, known: true}
+	}
 	return known
 }()
 
-// jmeterTimes are response times in JMeter's reports, and could be anything elsewhere.
-var jmeterTimes = map[string][2]string{
+// reportTimes are response times in JMeter's and Gatling's reports, and could be anything elsewhere.
+var reportTimes = map[string][2]string{
+	"mean":    {"avg", "Mean"},
 	"average": {"avg", "Average"}, "median": {"med", "Median"}, "min": {"min", "Min"}, "max": {"max", "Max"}, "std dev": {"stddev", "Std. Dev."},
 }
 
@@ -81,7 +85,7 @@ var (
 	camelHump   = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 	word        = regexp.MustCompile(`\d+(?:[.,]\d+)+|[\pL\pN]+|[^\pL\pN\s_.,:()\[\]*'"-]`)
 	unitInWords = regexp.MustCompile(`^(.+?)\s*(?:\((.+)\)|\[(.+)\]|[ _,]([^ _,]+))$`)
-	percentile  = regexp.MustCompile(`^(\d+(?:\.\d+)?) %(?: line)?$`)
+	percentile  = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?: %(?: line)?| ?(?:st|nd|rd|th) (?:pct|percentile))(?: ms)?$`)
 
 	limitWords    = anyOf(`thresholds?|limits?|target|budget|sla|slo|goal|expected`)
 	labelHeaders  = regexp.MustCompile(`^(?:#|no|(?:.* )?id|index|row|version|commit|sha|build|date|time ?stamp|result|status|notes?|comments?|description|unnamed \d+)$`)
@@ -151,10 +155,13 @@ func meaningOf(header string, from source) (meaning, bool) {
 	responseTime := func(statistic, metric string) meaning {
 		return meaning{key: "response " + statistic, metric: metric, better: Lower, unit: millisecond, written: millisecond, known: true}
 	}
-	if column, ok := jmeterTimes[words]; ok && from == jmeter {
+	if from == gatling && words == "total" {
+		return meaning{key: keyRequests, metric: header, known: true, whole: true}, true
+	}
+	if column, ok := reportTimes[strings.TrimSuffix(words, " ms")]; ok && (from == jmeter || from == gatling) {
 		return responseTime(column[0], column[1]), true
 	}
-	if m := percentile.FindStringSubmatch(words); m != nil && (from == jmeter || from == locust) {
+	if m := percentile.FindStringSubmatch(words); m != nil && from != anyTool && from != gpt {
 		return responseTime("p"+m[1], header), true
 	}
 	return meaning{key: stem, metric: header, unit: u, written: u}, true

@@ -32,16 +32,24 @@ func (r ComparisonRow) readable(quote usertext.Quoter) []string {
 	}
 }
 
-// ComparisonMarkdown writes a comparison as a table for GitLab, without intervals.
+// ComparisonMarkdownHeader is the two lines above the rows of a comparison in Markdown.
+var ComparisonMarkdownHeader = markdown.Row(comparisonTitles...) + "\n|---|---|--:|--:|--:|---|\n"
+
+// Markdown returns the row for a table in GitLab, without its interval.
+func (r ComparisonRow) Markdown() string {
+	cells := r.readable(markdown.CodeSpan)
+	if r.Verdict == string(artifact.Regressed) {
+		cells[len(cells)-1] = "**" + r.Verdict + "**"
+	}
+	return markdown.Row(cells...)
+}
+
+// ComparisonMarkdown writes a comparison as a table for GitLab.
 func ComparisonMarkdown(w io.Writer, rows iter.Seq[ComparisonRow]) error {
 	out := bufio.NewWriter(w) // keeps the first error for Flush
-	_, _ = out.WriteString(markdown.Row(comparisonTitles...) + "\n|---|---|--:|--:|--:|---|\n")
+	_, _ = out.WriteString(ComparisonMarkdownHeader)
 	for r := range rows {
-		cells := r.readable(markdown.CodeSpan)
-		if r.Verdict == string(artifact.Regressed) {
-			cells[len(cells)-1] = "**" + r.Verdict + "**"
-		}
-		_, _ = out.WriteString(markdown.Row(cells...) + "\n")
+		_, _ = out.WriteString(r.Markdown() + "\n")
 	}
 	return out.Flush()
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 )
 
@@ -25,6 +26,12 @@ const (
 	Added   = "added"
 	Removed = "removed"
 )
+
+// ComparisonVerdicts lists what a row's verdict can be, the most pressing first.
+var ComparisonVerdicts = []string{
+	string(artifact.Regressed), string(artifact.NotMeasured), Removed, string(artifact.Inconclusive), string(artifact.Improved),
+	Added, string(artifact.NoBaseline), string(artifact.Unchanged), "",
+}
 
 var comparisonColumns = []string{"name", "metric", "old", "new", "change_pct", "verdict", "low_pct", "high_pct", "change_abs"}
 

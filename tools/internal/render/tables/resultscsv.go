@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,6 +24,23 @@ var resultsColumns = []string{
 // measured is an empty cell. A test that was not measured has FAILED and no
 // figures, as whatever compares the file would take a part's for the whole's.
 func ResultsCSV(w io.Writer, results *artifact.Results) error {
+	return csv.NewWriter(w).WriteAll(resultsRows(results))
+}
+
+// PairColumn names the pair of a version matrix whose run gave a version's figures.
+const PairColumn = "Measured in Pair"
+
+// VersionCSV is ResultsCSV with PairColumn, as figures of different pairs cannot be compared.
+func VersionCSV(w io.Writer, results *artifact.Results, pair string) error {
+	rows := resultsRows(results)
+	rows[0] = slices.Concat(rows[0], []string{PairColumn})
+	for i := 1; i < len(rows); i++ {
+		rows[i] = append(rows[i], spreadsheetText(pair))
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+func resultsRows(results *artifact.Results) [][]string {
 	rows := [][]string{resultsColumns}
 	for i := range results.Tests {
 		t := &results.Tests[i]
@@ -44,7 +62,7 @@ func ResultsCSV(w io.Writer, results *artifact.Results) error {
 			decimalCell(t.CPUMsPerRequest, 3), decimalCell(t.MemoryPeakBytes, 0),
 		})
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return rows
 }
 
 // spreadsheetText keeps a spreadsheet from running a name as a formula.
