@@ -102,6 +102,11 @@ spec:
   script:
     - case "${CI_COMMIT_TAG:-}" in "") ;; $CPERF_PIN_TAGS) export CPERF_PIN=true ;; esac
     - baseline-keeper update --page "cperf-out/$CPERF_COMPONENT/history.html" "cperf-out/$CPERF_COMPONENT/results.json"
+    - |
+      if [ -n "${CPERF_INFLUX_URL:-}" ]; then
+        baseline-keeper get --out cperf-out/trend.json && influx-writer cperf-out/trend.json ||
+          echo "warning: InfluxDB did not get the change points; the next run sends them" >&2
+      fi
     - if [ "$CPERF_ISSUES" = true ]; then baseline-keeper issues; fi
   artifacts:
     when: always

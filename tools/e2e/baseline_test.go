@@ -37,7 +37,8 @@ func TestTheDefaultBranchRecordsAndAMergeRequestOnlyReads(t *testing.T) {
 		variables["CI_API_V4_URL"], variables["CI_PROJECT_ID"], variables["CI_JOB_TOKEN"] = p.gitlab.APIURL, "42", p.gitlab.Bot.JobToken
 	}
 	log := p.runPipeline("FAIL 1")
-	if !strings.Contains(log, "Recorded "+base[:8]) || !strings.Contains(log, "InfluxDB did not get this run") {
+	if !strings.Contains(log, "Recorded "+base[:8]) || !strings.Contains(log, "InfluxDB did not get this run") ||
+		!strings.Contains(log, "> warning: InfluxDB did not get the change points") {
 		t.Fatalf("want the run recorded, and a warning of InfluxDB:\n%s", log)
 	}
 	if _, err := os.Stat(filepath.Join(p.dir, "cperf-out", artifact.HistoryFile)); err != nil {

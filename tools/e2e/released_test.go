@@ -13,6 +13,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/entry"
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
@@ -106,6 +107,11 @@ func commandNames(t *testing.T, program string, subcommand ...string) []string {
 func fieldNames(prefix string, of reflect.Type) (names []string) {
 	for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice || of.Kind() == reflect.Map {
 		of = of.Elem()
+	}
+	if of == reflect.TypeFor[artifact.Policy]() {
+		for _, def := range metric.All {
+			names = append(names, prefix+"margins."+artifact.MarginField(def))
+		}
 	}
 	if of.Kind() != reflect.Struct {
 		return nil

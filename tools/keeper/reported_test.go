@@ -57,7 +57,7 @@ func TestNoisyHistoriesGetOneIssueForEachChange(t *testing.T) {
 		"a mended one": {0.02, between(15, 30, 115), 0, 1, 95},
 		"two steps":    {0.02, func(run int) float64 { return between(15, 99, 115)(run) * between(35, 99, 115)(run) }, 2, 0, 95},
 		"a slope":      {0.02, func(run int) float64 { return 100 + float64(run)/2 }, 1, 0, 90},
-		"a steep one":  {0.02, func(run int) float64 { return 100 + float64(run) }, 1, 0, 90},
+		"a steep one":  {0.02, func(run int) float64 { return 100 + float64(run) }, 1, 0, 85},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

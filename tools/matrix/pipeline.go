@@ -64,9 +64,12 @@ func (f pipelineFlags) pipeline(list *config.Versions, tags []string) mapping {
 	variables := mapping{"GIT_DEPTH": "0"}
 	last := mapping{
 		"extends": ".measure", "stage": "publish", "when": "always", "variables": variables,
-		"script": []string{f.List.call("finish")},
-		// It runs after a failed delivery too, and cannot fail the job.
-		"after_script": []string{`if [ -n "${CPERF_INFLUX_URL:-}" ]; then influx-writer -- ` + usertext.ShellWord(path.Join(f.List.Out, artifact.ReleasesFile)) + "; fi"},
+		// InfluxDB gets the events after a failed delivery too, and cannot fail the job.
+		"script": []string{
+			"status=0; " + f.List.call("finish") + " || status=$?",
+			`if [ -n "${CPERF_INFLUX_URL:-}" ]; then influx-writer -- ` + usertext.ShellWord(path.Join(f.List.Out, artifact.ReleasesFile)) + " || true; fi",
+			`exit "$status"`,
+		},
 	}
 	pipeline := mapping{
 		"workflow": mapping{"rules": []mapping{{"when": "always"}}},

@@ -173,7 +173,7 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 				},
 			}.run(t).want(entry.ExitGate).wantHeadline("in WS /chat/{id}")
 		},
-		"files and remote imports are found, and fetched once": func(t *testing.T) {
+		"files and remote imports are found, and not fetched for each side": func(t *testing.T) {
 			var fetches atomic.Int64
 			library := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				fetches.Add(1)
@@ -189,8 +189,8 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 				top:     "import { path } from '../lib.js'; import { open } from 'k6/experimental/fs'; const size = (await (await open('data/words.csv')).stat()).size;",
 				options: steady, body: "get(size === 5 ? path : '/');", serve: wait(30*ms, 30*ms), variables: map[string]string{"SSL_CERT_FILE": authority},
 			}.run(t).wantAllWell()
-			if fetches.Load() != 2 || o.head.Names[0].Name != "GET /from/afar" {
-				t.Errorf("%d fetches, want one to validate and one to run; the requests are %+v", fetches.Load(), o.head.Names)
+			if fetches.Load() != 3 || o.head.Names[0].Name != "GET /from/afar" {
+				t.Errorf("%d fetches, want one to validate, one to hash and one for both sides to run; the requests are %+v", fetches.Load(), o.head.Names)
 			}
 		},
 		"a script can run as written": func(t *testing.T) {

@@ -37,16 +37,16 @@ func merged(blocks []block, length time.Duration) []block {
 	return longer
 }
 
-// lengths are those that a log's blocks may have, in minutes.
-var lengths = []time.Duration{1, 5, 15, 30, 60, 120, 180, 240, 360}
+// lengths are those that a log's blocks may have.
+var lengths = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour, 2 * time.Hour, 3 * time.Hour, 4 * time.Hour, 6 * time.Hour}
 
 // blockLength picks the longest block, up to an hour, that leaves both sides enough
 // of them: the longer blocks are, the less each depends on the one before.
 func blockLength(before, after []block) time.Duration {
 	const enough = 12
 	length := time.Minute
-	for _, minutes := range lengths {
-		if longer := minutes * time.Minute; longer <= time.Hour && min(len(merged(before, longer)), len(merged(after, longer))) >= enough {
+	for _, longer := range lengths {
+		if longer <= time.Hour && min(len(merged(before, longer)), len(merged(after, longer))) >= enough {
 			length = longer
 		}
 	}
@@ -64,13 +64,12 @@ func tailLength(before, after []block, least time.Duration) time.Duration {
 		}
 		return 4*counted >= 3*all
 	}
-	length := least
-	for _, minutes := range lengths {
-		if length = minutes * time.Minute; length >= least && suits(merged(before, length)) && suits(merged(after, length)) {
-			break
+	for _, length := range lengths {
+		if length >= least && suits(merged(before, length)) && suits(merged(after, length)) {
+			return length
 		}
 	}
-	return length
+	return lengths[len(lengths)-1]
 }
 
 // compareLogs is compareWith for two periods in blocks of a minute.
