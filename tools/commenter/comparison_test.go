@@ -49,10 +49,11 @@ func TestAComparisonKeepsOneNoteBesideTheVerdicts(t *testing.T) {
 
 func TestAComparisonIsGreenOnlyIfSomethingWasJudged(t *testing.T) {
 	for rows, want := range map[string]string{
-		"":                                  "🟡 `shop`: nothing was judged",
-		"a,widgets,1,2,100.00,,,,1\n":       "🟡 `shop`: nothing was judged",
-		"a,rps,1,,,not_measured,,,\n":       "🔴 `shop`: 1 not measured",
-		"a,rps,1,2,100.00,improved,,,1\r\n": "🟢 `shop`: 1 improved",
+		"":                            "🟡 `shop`: nothing was judged",
+		"a,widgets,1,2,100.00,,,,1\n": "🟡 `shop`: nothing was judged",
+		"a,rps,1,1,0.00,unchanged,,,0\rb,rps,2,1,-50.00,regressed,,,-1\r": "🔴 `shop`: 1 regressed, 1 unchanged",
+		"a,rps,1,,,not_measured,,,\n":                                     "🔴 `shop`: 1 not measured",
+		"a,rps,1,2,100.00,improved,,,1\r\n":                               "🟢 `shop`: 1 improved",
 	} {
 		server := gitlabtest.New(t)
 		call(t, server, nil, "--component", "shop", saveComparison(t, "\ufeff"+comparisonHeader+rows))

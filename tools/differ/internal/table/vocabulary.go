@@ -155,8 +155,8 @@ func meaningOf(header string, from source) (meaning, bool) {
 	responseTime := func(statistic, metric string) meaning {
 		return meaning{key: "response " + statistic, metric: metric, better: Lower, unit: millisecond, written: millisecond, known: true}
 	}
-	if from == gatling && words == "total" {
-		return meaning{key: keyRequests, metric: header, known: true, whole: true}, true
+	if key := map[string]string{"total": keyRequests, "ok": "ok"}[words]; key != "" && from == gatling {
+		return meaning{key: key, metric: header, known: true, whole: true}, true
 	}
 	if column, ok := reportTimes[strings.TrimSuffix(words, " ms")]; ok && (from == jmeter || from == gatling) {
 		return responseTime(column[0], column[1]), true

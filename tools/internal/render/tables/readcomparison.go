@@ -1,7 +1,6 @@
 package tables
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ func ReadComparisonCSV(path string) ([]ComparisonRow, error) {
 	if err != nil {
 		return nil, refuse(0, err.Error())
 	}
-	r := csv.NewReader(bytes.NewReader(textfile.OrWindows1252(text)))
+	r := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(textfile.OrWindows1252(text)))))
 	const needed = 6 // up to the verdict
 	if header, _ := r.Read(); len(header) < needed || !slices.Equal(header[:needed], comparisonColumns[:needed]) {
 		return nil, refuse(1, "the header does not begin with "+strings.Join(comparisonColumns[:needed], ","))
