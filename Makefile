@@ -34,7 +34,7 @@ test-short:
 	go test -short -vet=off $(ARGS) $(PKG)
 
 test-job-image: packages
-	@.ci/with-packages debootstrap docker-registry -- .ci/with-tools k6 docker-compose docker-buildx rbspy node gitlab-ci-local -- \
+	@.ci/with-packages debootstrap docker-registry -- .ci/with-tools k6 docker-compose docker-buildx py-spy rbspy node gitlab-ci-local -- \
 		.ci/with-docker sh -c '.ci/job-image && go test -count=1 -timeout 30m -tags jobimage -run TestTheJobRunsInItsImage $(ARGS) ./tools/e2e'
 
 lint:

@@ -53,13 +53,15 @@ func initialize(ctx context.Context, p entry.Process, f initFlags) error {
 	for _, warning := range warnings {
 		progress.Warnf("%s", warning)
 	}
+	next := "Next"
 	if len(problems) > 0 {
+		next = "Once that is mended"
 		progress.Infof("\nThe folder cannot run yet:")
 	}
 	for _, problem := range problems {
 		progress.Infof("  %s", problem)
 	}
-	progress.Infof("\nNext: cperf run %s\nThen add this to .gitlab-ci.yml:\n", fromHere(draft.Folder))
+	progress.Infof("\n%s: cperf run %s\nThen add this to .gitlab-ci.yml:\n", next, fromHere(draft.Folder))
 	_, err = fmt.Fprint(p.Stdout, lines)
 	return err
 }

@@ -14,6 +14,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
+	"gitlab.com/cperf/cperf/tools/internal/render/wording"
 	"gitlab.com/cperf/cperf/tools/runner/internal/target"
 )
 
@@ -105,7 +106,7 @@ func (c *comparison) measure(ctx context.Context, source roundSource, restarts r
 		err = nil
 	}
 	if err == nil {
-		c.Progress.Infof("%d rounds on %d starts in %.0f s", len(s.head.Rounds), s.starts, c.elapsed().Seconds())
+		c.Progress.Infof("%s on %s in %.0f s", wording.Counted(len(s.head.Rounds), "round"), wording.Counted(s.starts, "start"), c.elapsed().Seconds())
 		c.overrun = cmp.Or(s.overrun, c.overrun)
 	}
 	return err

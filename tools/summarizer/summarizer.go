@@ -79,10 +79,13 @@ func show(p entry.Process, results *artifact.Results, withBase bool) error {
 			head, rows = append(head, test), append(rows, tables.Row(test))
 		}
 	}
+	progress := cli.NewProgress(p)
+	if len(head) < len(results.Tests) {
+		progress.Infof("Head against its limits:")
+	}
 	if err := tables.Results(p.Stdout, rows, cli.Colour(p, p.Stdout)); err != nil {
 		return fmt.Errorf("print the table: %w", err)
 	}
-	progress := cli.NewProgress(p)
 	if withBase {
 		base := results.Find(head[0].Name, artifact.Base)
 		if err := showChanges(p.Stdout, base, head[0]); err != nil {

@@ -53,7 +53,7 @@ func (v *validation) scriptVariables() map[string]string {
 	own := v.head().With(v.secrets.Variables(), v.file.SeedOutputs)
 	all := k6.ScriptVariables(own, k6.AddressVariables(v.baseURL, v.host, 1))
 	for _, name := range slices.Sorted(maps.Keys(own)) {
-		if own[name] != all[name] && v.plan.Target.Kind != artifact.TargetURL {
+		if own[name] != all[name] && !strings.Contains(own[name], k6.BaseURLReference) && v.plan.Target.Kind != artifact.TargetURL {
 			v.warn(fmt.Sprintf("scripts get cperf's %s, not the one given; to test something that is already running, set target.url in cperf.yml", name))
 		}
 	}

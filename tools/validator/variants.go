@@ -9,6 +9,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/adapter/branch"
 	"gitlab.com/cperf/cperf/tools/internal/adapter/compose"
 	"gitlab.com/cperf/cperf/tools/internal/adapter/git"
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/format/config"
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/cli"
@@ -49,7 +50,7 @@ func (v *validation) head() artifact.Variant { return v.plan.Variants[len(v.plan
 func (v *validation) fileVariables(set map[string]string) map[string]string {
 	variables := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(v.file.Variables)) {
-		if variables[name] = v.file.Variables[name]; strings.Contains(variables[name], "${") {
+		if variables[name] = v.file.Variables[name]; strings.Contains(strings.ReplaceAll(variables[name], k6.BaseURLReference, ""), "${") {
 			v.warn(v.at("variables."+name, "the value of "+name+" is passed as it is, with its ${...}", "to read a variable from the job, list it under pass_variables").String())
 		}
 	}

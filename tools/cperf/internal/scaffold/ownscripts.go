@@ -59,7 +59,8 @@ func (d *Draft) useScripts(c *component) {
 			whyNot = c.lead(r)
 		}
 		if whyNot != "" {
-			d.guessf("%s is left out: %s. Once that is mended, add it under scripts in cperf.yml", path, whyNot)
+			d.guessf("%s is left out: %s. Once that is mended, add %s under scripts in cperf.yml",
+				path, whyNot, relativeTo(d.Folder, filepath.Join(d.Root, path)))
 			continue
 		}
 		if at := slices.IndexFunc(r.fixed, func(a k6script.Address) bool { return !c.supportsAt(a.HostPort()) }); at >= 0 {

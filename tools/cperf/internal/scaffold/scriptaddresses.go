@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitlab.com/cperf/cperf/tools/internal/adapter/k6"
 	"gitlab.com/cperf/cperf/tools/internal/format/config"
 	"gitlab.com/cperf/cperf/tools/internal/format/k6script"
 )
@@ -92,23 +93,40 @@ func (c *component) basePath() string {
 func (c *component) point(addresses []k6script.Address) (whyNot string) {
 	values := map[string]string{}
 	for _, a := range addresses {
-		origin, err := url.Parse(c.origin)
-		if cause, _ := config.NameFault(a.Variable); cause != "" || err != nil || c.origin == "" || c.interpolates(a.Variable) {
+		value, known := c.addressFor(a)
+		if cause, _ := config.NameFault(a.Variable); cause != "" || !known || c.interpolates(a.Variable) {
 			return fmt.Sprintf("it takes its address from %s, which cperf cannot set; have it read __ENV.BASE_URL", a.Variable)
 		}
-		if a.URL != nil {
-			origin.Path, origin.RawQuery = a.URL.Path, a.URL.RawQuery
-			if strings.HasPrefix(a.URL.Scheme, "ws") {
-				origin.Scheme = strings.Replace(origin.Scheme, "http", "ws", 1)
-			}
-		}
-		if values[a.Variable] = origin.String(); a.URL != nil && a.URL.Scheme == "" {
-			values[a.Variable] = origin.Host
-		}
+		values[a.Variable] = value
 		if other, set := c.Variables[a.Variable]; set && other != values[a.Variable] {
 			return fmt.Sprintf("it needs %s=%s, and another script %s", a.Variable, values[a.Variable], other)
 		}
 	}
 	maps.Copy(c.Variables, values)
 	return ""
+}
+
+// addressFor returns the component's address in the form of a variable's default.
+func (c *component) addressFor(a k6script.Address) (value string, known bool) {
+	if c.origin == "" {
+		// A command's port is chosen at each start.
+		value = k6.BaseURLReference
+		if a.URL != nil {
+			value += (&url.URL{Path: a.URL.Path, RawQuery: a.URL.RawQuery}).String()
+		}
+		return value, c.Command != "" && c.Path == "" && (a.URL == nil || strings.HasPrefix(a.URL.Scheme, "http"))
+	}
+	origin, err := url.Parse(c.origin)
+	switch {
+	case err != nil:
+		return "", false
+	case a.URL == nil:
+		return origin.String(), true
+	case a.URL.Scheme == "":
+		return origin.Host, true
+	case strings.HasPrefix(a.URL.Scheme, "ws"):
+		origin.Scheme = strings.Replace(origin.Scheme, "http", "ws", 1)
+	}
+	origin.Path, origin.RawQuery = a.URL.Path, a.URL.RawQuery
+	return origin.String(), true
 }

@@ -62,11 +62,16 @@ func AddressVariables(baseURL, host string, round int) map[string]string {
 	}
 }
 
+// BaseURLReference stands for the component's address in the value of a user's variable.
+const BaseURLReference = "${BASE_URL}"
+
 // ScriptVariables joins the user's variables and AddressVariables. The address
 // wins, except under the two names that exist for scripts written for CPT.
 func ScriptVariables(own, address map[string]string) map[string]string {
 	all := map[string]string{}
-	maps.Copy(all, own)
+	for name, value := range own {
+		all[name] = strings.ReplaceAll(value, BaseURLReference, address["BASE_URL"])
+	}
 	for name, value := range address {
 		if _, given := own[name]; !given || name != "GITLAB_URL" && name != "AI_GATEWAY_IP" {
 			all[name] = value
