@@ -35,7 +35,8 @@ test-short:
 
 test-job-image: packages
 	@.ci/with-packages debootstrap docker-registry -- .ci/with-tools k6 docker-compose docker-buildx py-spy rbspy node gitlab-ci-local -- \
-		.ci/with-docker sh -c '.ci/job-image && go test -count=1 -timeout 30m -tags jobimage -run TestTheJobRunsInItsImage $(ARGS) ./tools/e2e'
+		.ci/with-docker sh -c '.ci/job-image && CPERF_TEST_RUNNER_DOCKER_HOST=$$CPERF_TEST_DOCKER_HOST CPERF_TEST_DOCKER_HOST= .ci/with-docker \
+		go test -count=1 -timeout 30m -tags jobimage -run TestTheJobRunsInItsImage $(ARGS) ./tools/e2e'
 
 lint:
 	@.ci/with-tools golangci-lint -- .ci/lint

@@ -4,10 +4,8 @@ package e2e_test
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,17 +23,21 @@ import (
 const registryUser, registryPassword = "gitlab-ci-token", "password-of-the-job"
 
 // TestTheJobRunsInItsImage needs the images that .ci/job-image builds: run `make test-job-image`.
+// One engine runs the job. A second, over TLS, takes the place of docker:dind, which needs a privileged container.
 func TestTheJobRunsInItsImage(t *testing.T) {
+	runnerEngine := os.Getenv("CPERF_TEST_RUNNER_DOCKER_HOST")
+	if runnerEngine == "" {
+		t.Fatal("CPERF_TEST_RUNNER_DOCKER_HOST is not set; run make test-job-image")
+	}
 	p := newCIProject(t, copyExample(t, "search"))
 	docker := func(args ...string) string {
 		t.Helper()
-		out, log, code := p.exec("docker", append([]string{"--host", testenv.Docker(t), "--config", filepath.Join(p.bare, "docker")}, args...)...)
+		out, log, code := p.exec("docker", append([]string{"--host", runnerEngine, "--config", filepath.Join(p.bare, "docker")}, args...)...)
 		if code != 0 {
 			t.Fatalf("docker %v: exit %d\n%s", args, code, log)
 		}
 		return strings.TrimSpace(out)
 	}
-	bridge := docker("network", "inspect", "bridge", "--format", "{{(index .IPAM.Config 0).Gateway}}")
 	registry := startRegistry(t)
 	docker("login", "--username", registryUser, "--password", registryPassword, registry)
 	push := func(image, as string) {
@@ -43,7 +45,6 @@ func TestTheJobRunsInItsImage(t *testing.T) {
 		docker("push", registry+"/"+as)
 		docker("image", "rm", registry+"/"+as)
 	}
-	inside := forward(t, bridge, registry)
 	push("cperf-stand-in/debian", "team/shop/base:1")
 
 	const dockerfile = "FROM %s/team/shop/base:1\nCOPY --chmod=755 bin/search /search\nENV HIGHLIGHT=%t\nCMD [\"/search\"]\n" // --chmod needs BuildKit
@@ -51,15 +52,14 @@ func TestTheJobRunsInItsImage(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.write("performance-test/setup/docker-compose.yml", pipelineCompose)
-	p.write(".gitlab-ci.yml", "include:\n"+p.include(localTemplate, fmt.Sprintf("image: '%s/cperf/cperf:$CPERF_SHA', dind_image: cperf-stand-in/dind", registry)))
-	p.write("Dockerfile", fmt.Sprintf(dockerfile, inside, false))
+	p.write(".gitlab-ci.yml", "include:\n"+p.include(localTemplate, fmt.Sprintf("image: '%s/cperf/cperf:$CPERF_SHA', dind: false", registry)))
+	p.write("Dockerfile", fmt.Sprintf(dockerfile, registry, false))
 	p.commit()
 
-	origin, _ := url.Parse(p.git("remote", "get-url", "origin"))
-	p.git("remote", "set-url", "origin", "http://"+forward(t, bridge, origin.Host)+origin.Path)
+	second := testenv.DockerTLS(t)
 	maps.Copy(p.variables, map[string]string{
-		"CI_API_V4_URL": "http://" + forward(t, bridge, strings.TrimPrefix(p.gitlab.URL, "http://")) + "/api/v4",
-		"CI_REGISTRY":   inside, "CI_REGISTRY_USER": registryUser, "CI_REGISTRY_PASSWORD": registryPassword,
+		"CI_REGISTRY": registry, "CI_REGISTRY_USER": registryUser, "CI_REGISTRY_PASSWORD": registryPassword,
+		"DOCKER_HOST": second["DOCKER_HOST"], "DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": "/certs/client",
 	})
 	author := p.dir
 	runChange := func(file, text string) (verdict artifact.Verdict, note, log string) {
@@ -70,9 +70,9 @@ func TestTheJobRunsInItsImage(t *testing.T) {
 		p.cloneShallow()
 		// --umask gives the checkout the modes of a runner's: writable by all.
 		args := []string{
-			"DOCKER_HOST=" + testenv.Docker(t), "DOCKER_CONFIG=" + filepath.Join(p.bare, "docker"), testenv.Tool(t, "gitlab-ci-local"),
-			"--no-color", "--home", t.TempDir(), "--umask", "--privileged", "--volume", "%gcl-cert%:/certs/client",
-			"--helper-image", "cperf-stand-in/debian", "--wait-image", "cperf-stand-in/wait",
+			"DOCKER_HOST=" + runnerEngine, "DOCKER_CONFIG=" + filepath.Join(p.bare, "docker"), testenv.Tool(t, "gitlab-ci-local"),
+			"--no-color", "--home", t.TempDir(), "--umask", "--network", "host", "--helper-image", "cperf-stand-in/debian",
+			"--volume", second["DOCKER_CERT_PATH"] + ":/certs/client:ro",
 		}
 		for _, name := range slices.Sorted(maps.Keys(p.variables)) {
 			args = append(args, "--variable", name+"="+p.variables[name])
@@ -83,7 +83,7 @@ func TestTheJobRunsInItsImage(t *testing.T) {
 		return verdict, p.onlyNote(""), log
 	}
 
-	verdict, note, log := runChange("Dockerfile", fmt.Sprintf(dockerfile, inside, true))
+	verdict, note, log := runChange("Dockerfile", fmt.Sprintf(dockerfile, registry, true))
 	regressed := slices.ContainsFunc(verdict.Findings, func(f artifact.Finding) bool { return f.Verdict == artifact.Regressed })
 	if !regressed || !strings.Contains(note, "more CPU") || !strings.Contains(log, "WARN") {
 		t.Errorf("want a regression and a job that warns:\n%s", note)
@@ -123,33 +123,4 @@ func startRegistry(t *testing.T) string {
 	}
 	t.Fatal("the registry did not start")
 	return ""
-}
-
-// forward lets containers reach a server on loopback, at the address of the engine's bridge.
-func forward(t *testing.T, bridge, to string) string {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", bridge+":0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	relay := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from) // either end may hang up
-		to.Close()
-	}
-	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			if far, err := new(net.Dialer).DialContext(t.Context(), "tcp", to); err == nil {
-				go relay(near, far)
-				go relay(far, near)
-			} else {
-				near.Close()
-			}
-		}
-	}()
-	return listener.Addr().String()
 }
