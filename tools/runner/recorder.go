@@ -18,6 +18,8 @@ const (
 	// A service's counters vanish at its death, which is reported up to deathNotice later.
 	deathNotice = 3 * time.Second
 	deathPause  = 50 * time.Millisecond
+	// slowSample tells a Docker engine before 25.0 that is not on this machine. It answers only once a second.
+	slowSample = 100 * time.Millisecond
 )
 
 // recorder watches an instance while it is loaded.
@@ -34,6 +36,8 @@ type recorder struct {
 	firstCPU, lastCPU map[string]uint64
 	// answered is how many services the latest sample had.
 	answered int
+	// lastSlow is when a sample last ended that had to wait for the engine.
+	lastSlow time.Time
 }
 
 // around samples the instance before, during and after work. If the component
@@ -93,9 +97,17 @@ func (r *recorder) watch(ctx context.Context) error {
 
 // sample keeps whatever could be read. A gap leaves a figure absent later.
 func (r *recorder) sample(ctx context.Context) error {
+	asked := time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.lastSlow.After(asked) {
+		return nil // that one is as fresh, and another would take a second more
+	}
+	began := time.Now()
 	samples := r.instance.Sample(ctx)
+	if time.Since(began) > slowSample {
+		r.lastSlow = time.Now()
+	}
 	if r.sampled != nil {
 		r.sampled(samples)
 	}

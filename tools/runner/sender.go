@@ -79,15 +79,17 @@ func (s *sender) begin(ctx context.Context) {
 func (s *sender) spent() bool { return isClosed(s.ended) }
 
 // between runs mark just before an iteration starts, if that is soon, so that a
-// window holds whole iterations.
+// window holds whole iterations. The load does not wait for a slow mark, as it would then catch up in a rush.
 func (s *sender) between(within time.Duration, mark func()) {
 	marked := make(chan struct{})
-	defer close(marked)
+	release := sync.OnceFunc(func() { close(marked) })
+	defer release()
 	select {
 	case s.edges <- marked:
 	case <-s.ended:
 	case <-time.After(within):
 	}
+	defer time.AfterFunc(slowSample, release).Stop()
 	mark()
 }
 
