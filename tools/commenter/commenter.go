@@ -93,7 +93,7 @@ func read(p entry.Process, path string) (*artifact.Verdict, []tables.ComparisonR
 	switch {
 	case isComparison(path):
 		rows, err := tables.ReadComparisonCSV(path)
-		return &artifact.Verdict{Subject: thisJob(p), Time: time.Now()}, rows, err
+		return &artifact.Verdict{Subject: thisJob(p)}, rows, err
 	case strings.EqualFold(filepath.Ext(path), ".md"):
 		return nil, nil, cli.Problem{
 			File: path, Cause: "Markdown is not posted, as it could mention people or run quick actions",
