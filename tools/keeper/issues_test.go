@@ -12,6 +12,7 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab"
 	"gitlab.com/cperf/cperf/tools/internal/adapter/gitlab/gitlabtest"
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
+	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
 
 // branch is a default branch whose pipelines record a run and then tend the issues.
@@ -92,6 +93,7 @@ func TestWhatAPersonDecidedStands(t *testing.T) {
 }
 
 func TestOnlyComparableRunsCloseAnIssue(t *testing.T) {
+	testenv.Slow(t, "stores and analyses many runs")
 	t.Parallel()
 	for script, want := range map[string]string{"same": closed, "lighter": opened} {
 		b := newBranch(t, 1)

@@ -134,6 +134,7 @@ func (p *project) signalAt(n int, signal os.Signal, subcommand string) (struck b
 }
 
 func TestUpCancelledAtAnyCallDeletesWhatItAskedFor(t *testing.T) {
+	testenv.Slow(t, "cancels at each call in turn")
 	t.Parallel()
 	atEachCall(t, callsOfUp, func(p *project, n int) bool {
 		struck, code := p.signalAt(n, syscall.SIGTERM, "up")
@@ -150,6 +151,7 @@ func TestUpCancelledAtAnyCallDeletesWhatItAskedFor(t *testing.T) {
 }
 
 func TestDownCancelledAtAnyCallStillFinishes(t *testing.T) {
+	testenv.Slow(t, "cancels at each call in turn")
 	t.Parallel()
 	atEachCall(t, callsOfDown, func(p *project, n int) bool {
 		p.up()
@@ -200,6 +202,7 @@ func TestACreationThatReportsFailureIsDeletedAllTheSame(t *testing.T) {
 }
 
 func TestAVMIsDeletedThoughNoReplyAboutItEverCame(t *testing.T) {
+	testenv.Slow(t, "waits for a reply that never comes")
 	t.Parallel()
 	p := newProject(t, gcetest.Options{})
 	p.failAlways(gcetest.InsertVM, gcetest.LostReply)

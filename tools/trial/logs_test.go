@@ -86,6 +86,7 @@ func (o outcome) wantTheKnownEffects(t *testing.T) {
 }
 
 func TestLogsOfAnySpanGetBlocksThatFindAKnownEffect(t *testing.T) {
+	testenv.Slow(t, "generates logs of many lengths")
 	for name, c := range map[string]struct {
 		length time.Duration
 		side   func(time.Duration) int

@@ -200,6 +200,7 @@ func TestLostPointsAreReported(t *testing.T) {
 }
 
 func TestAServerThatIsDownSaysHowToSendLater(t *testing.T) {
+	testenv.Slow(t, "waits for every retry")
 	t.Parallel()
 	f := newFixture(t, influxtest.Options{})
 	down := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
