@@ -35,7 +35,7 @@ func Slow(t testing.TB, reason string) {
 	}
 }
 
-var slowTools = []string{"docker", "docker-compose", "gitlab-ci-local", "influxd", "k6", "sshd"}
+var slowTools = []string{"docker", "docker-compose", "gitlab-ci-local", "influxd", "k6", "node", "sshd"}
 
 // Tool returns the path of a program on PATH.
 func Tool(t testing.TB, name string) string {

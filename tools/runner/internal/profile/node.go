@@ -26,6 +26,9 @@ const (
 	attachWait         = 3 * time.Second
 	largestReply       = 64 << 20
 	sampleMicroseconds = 250
+	// The inspector would otherwise stay open to every local program. Closed from within
+	// one of its own commands, it can crash Node (nodejs/node#18761), hence the timer.
+	closeInspector = "void setTimeout(process._debugEnd, 200)"
 )
 
 // inspectorPort has two commands of one machine take turns.
@@ -49,15 +52,12 @@ func recordNode(ctx context.Context, r Request, pid int) ([]stack, error) {
 	defer session.Close()
 	session.MaxPayloadBytes = largestReply
 	defer context.AfterFunc(ctx, func() { session.Close() })()
-	// The inspector would otherwise stay open to every local program. It ends before it can answer.
-	defer func() {
-		_ = websocket.Message.Send(session, `{"id": 2, "method": "Runtime.evaluate", "params": {"expression": "process._debugEnd()"}}`)
-	}()
+	defer func() { _ = command(session, "Runtime.evaluate", map[string]any{"expression": closeInspector}, nil) }()
 
 	var stopped struct{ Profile v8Profile }
 	err := cmp.Or(
 		command(session, "Profiler.enable", nil, nil),
-		command(session, "Profiler.setSamplingInterval", map[string]int{"interval": sampleMicroseconds}, nil),
+		command(session, "Profiler.setSamplingInterval", map[string]any{"interval": sampleMicroseconds}, nil),
 		command(session, "Profiler.start", nil, nil),
 	)
 	if err == nil {
@@ -101,11 +101,11 @@ func dialInspector() *websocket.Conn {
 }
 
 // command sends one, and skips the events that come before its answer.
-func command(session *websocket.Conn, method string, params map[string]int, result any) error {
+func command(session *websocket.Conn, method string, params map[string]any, result any) error {
 	err := websocket.JSON.Send(session, struct {
 		ID     int            `json:"id"`
 		Method string         `json:"method"`
-		Params map[string]int `json:"params,omitempty"`
+		Params map[string]any `json:"params,omitempty"`
 	}{1, method, params})
 	for reply := (struct {
 		ID     int
