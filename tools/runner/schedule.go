@@ -10,6 +10,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
+	"gitlab.com/cperf/cperf/tools/internal/measure/explain"
 )
 
 const (
@@ -97,8 +98,8 @@ func (s *schedule) run(ctx context.Context) error {
 		}
 		fresh = over || s.restartDue()
 		last = last || !s.fits(fresh, 1) && !s.goOvertime(fresh)
-		if !last && !s.mayStop(fresh) {
-			fresh = fresh && (over || s.restartDue()) // the look may have put it off
+		if !last && (!s.mayStop(fresh) || !over && s.followsMemory()) {
+			fresh = over || fresh && s.restartDue() && !s.followsMemory() // the look may have put it off
 			continue
 		}
 		if s.concluding != nil {
@@ -213,6 +214,15 @@ func (s *schedule) restartDue() bool {
 		due = s.onThisStart >= 2*roundsPerStart+1 || s.onThisStart >= roundsPerStart && !s.status.Unproven
 	}
 	return due && s.restartFits()
+}
+
+// followsMemory reports whether to put off a restart or a pass, as only a long start shows a leak.
+func (s *schedule) followsMemory() bool {
+	if s.restarts == restartsAlways || s.status.Worrying && s.status.CanStop || s.overrun != "" || !s.fits(false, 1) {
+		return false
+	}
+	s.gather()
+	return explain.MayLeak(&s.base, &s.head)
 }
 
 func (s *schedule) restartFits() bool { return s.fits(true, max(s.worth()/2, roundsPerStart)) }

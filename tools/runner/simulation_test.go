@@ -15,6 +15,7 @@ import (
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
+	"gitlab.com/cperf/cperf/tools/internal/measure/explain"
 	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 	"gitlab.com/cperf/cperf/tools/internal/testenv"
 )
@@ -35,6 +36,8 @@ type world struct {
 	baseErrors, headErrors float64
 	restart                time.Duration
 	restarts               restarts
+	// leak is what head's memory grows by in each round of a start but the first three, which a fresh heap has room for.
+	leak float64
 }
 
 // noisy has the spreads of a shared 2-core runner with CPU hogs.
@@ -54,14 +57,14 @@ var simulatedNames = func() (names []string) {
 	return names
 }()
 
-// simulatedRounds draws heavy-tailed noise (Student's t, 3 degrees of loadMode) for
+// simulatedRounds draws heavy-tailed noise (Student's t, 3 degrees of freedom) for
 // each window and for each instance. A window's noise follows on from the one before,
 // and the machine's speed drifts for both sides alike.
 type simulatedRounds struct {
 	world
 	random     *rand.Rand
 	clock      time.Duration
-	start      int
+	start, age int
 	drift      float64
 	sides      [2][]artifact.Round
 	bias, last [2][]float64
@@ -81,7 +84,7 @@ func (s *simulatedRounds) restart(_ context.Context, deadline time.Duration) err
 		s.clock = deadline
 		return errBudget
 	}
-	s.start++
+	s.start, s.age = s.start+1, 0
 	for side := range s.bias {
 		s.bias[side], s.last[side] = make([]float64, len(simulatedMetrics)+s.names), make([]float64, len(simulatedMetrics)+s.names)
 		for i := range s.bias[side] {
@@ -95,6 +98,7 @@ func (s *simulatedRounds) restartCost() time.Duration { return s.world.restart }
 
 func (s *simulatedRounds) measureRound(context.Context) error {
 	s.clock += scale(time.Second, 1+0.05*s.random.Float64())
+	s.age++
 	s.drift += 0.03 * s.random.NormFloat64()
 	s.sides[0], s.sides[1] = append(s.sides[0], s.draw(0, s.baseErrors, nil)), append(s.sides[1], s.draw(1, s.headErrors, s.slowdown))
 	return nil
@@ -112,6 +116,7 @@ func (s *simulatedRounds) draw(side int, errorRate float64, slowdown map[string]
 	for i, name := range simulatedMetrics {
 		round.Figures[name] = (1 + slowdown[name]/100) * math.Exp(s.drift) * s.noise(side, i, s.roundSpread[name])
 	}
+	round.Figures[metric.Memory] = 20e6*round.Figures[metric.Memory]/math.Exp(s.drift) + float64(side*max(s.age-3, 0))*s.leak
 	var failed float64
 	for i, name := range simulatedNames[:s.names] {
 		requests, errors := int64(30/(i+1)), 0.0
@@ -249,6 +254,25 @@ func TestASlowdownAtTheMarginIsRarelyCalledUnchanged(t *testing.T) {
 	t.Logf("unchanged in %d of 1000", missed)
 	if missed > 60 {
 		t.Error("a one-sided 95% bound allows about 5%")
+	}
+}
+
+func TestAStartGoesOnWhileItsMemoryGrows(t *testing.T) {
+	w := noisy()
+	w.names, w.roundSpread[metric.Memory] = 1, 0.3
+	for _, c := range []struct {
+		leak        float64
+		least, most int
+	}{{0, 0, 1}, {400e3, 45, 50}} {
+		noticed := 0
+		for seed := range uint64(50) {
+			w.leak = c.leak
+			_, s := w.simulate(t, seed, 0)
+			noticed += len(explain.Notices(&s.base, &s.head))
+		}
+		if noticed < c.least || noticed > c.most {
+			t.Errorf("a leak of %.0f bytes a round was noticed in %d runs of 50", c.leak, noticed)
+		}
 	}
 }
 

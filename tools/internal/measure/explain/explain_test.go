@@ -71,10 +71,10 @@ func TestNoticesComeForAChangeAndRarelyByChance(t *testing.T) {
 	draw := func(random *rand.Rand, bytes, startup, leak float64) *artifact.Test {
 		test := &artifact.Test{Requests: new(int64(2000)), StartupS: []float64{startup + 2*random.Float64(), startup + 2*random.Float64()}}
 		test.Metrics = map[string]artifact.Metric{"data_received": {Values: map[string]float64{"count": 2000 * bytes * (1 + 0.05*random.NormFloat64())}}}
-		for i := range 20 {
-			memory := 50e6 + float64(i%10)*100*leak + 80e3*random.NormFloat64()
+		for i := range 28 {
+			memory := 50e6 + float64(i%14)*100*leak + 80e3*random.NormFloat64()
 			test.Rounds = append(test.Rounds, artifact.Round{
-				Round: i, Start: i / 10, Requests: 100, ReceivedBytes: bytes * (1 + 0.05*random.NormFloat64()), Figures: artifact.Figures{metric.Memory: memory},
+				Round: i, Start: i / 14, Requests: 100, ReceivedBytes: bytes * (1 + 0.05*random.NormFloat64()), Figures: artifact.Figures{metric.Memory: memory},
 			})
 		}
 		return test
@@ -89,6 +89,17 @@ func TestNoticesComeForAChangeAndRarelyByChance(t *testing.T) {
 	}
 	if byChance > 5 || min(found[artifact.MetricResponseSize], found[artifact.MetricStartup], found[artifact.MetricMemoryGrowth]) < 450 {
 		t.Errorf("of 500: %d by chance, and %v", byChance, found)
+	}
+}
+
+func TestOneSlowStartMustBeFarSlowerToBeNoticed(t *testing.T) {
+	for _, c := range []struct {
+		head    []float64
+		notices int
+	}{{[]float64{6.1}, 0}, {[]float64{6.1, 1.4}, 0}, {[]float64{6.1, 6.2}, 1}, {[]float64{11.3}, 1}} {
+		if got := explain.Notices(&artifact.Test{StartupS: []float64{1.3}}, &artifact.Test{StartupS: c.head}); len(got) != c.notices {
+			t.Errorf("starts of %v s against 1.3 s: %+v", c.head, got)
+		}
 	}
 }
 

@@ -4,24 +4,19 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
 	"gitlab.com/cperf/cperf/tools/internal/measure/compare"
-	"gitlab.com/cperf/cperf/tools/internal/measure/metric"
 )
 
 const (
 	// Responses are larger by largerFactor in all, and by half of that in mostRounds.
 	largerFactor = 1.1
 	mostRounds   = 0.9
-	// A start is slower by slowerStartS and slowerStartFactor both.
-	slowerStartS      = 3
-	slowerStartFactor = 1.3
-	// A leak is of leakBytes a request, leakFactor times base's growth, and shows from round to round by growthAlpha.
-	leakBytes   = 1000
-	leakFactor  = 3
-	growthAlpha = 0.002
+	// A start is slower by slowerStartS and slowerStartFactor both. One that was not
+	// repeated must be by more than the 5 s that a lost DNS query costs.
+	slowerStartS, slowerOnlyStartS = 3.0, 7.0
+	slowerStartFactor              = 1.3
 )
 
 // Notices returns a test's sure changes for the worse.
@@ -79,37 +74,12 @@ func slowerStart(base, head *artifact.Test) []artifact.Notice {
 	if len(base.StartupS) == 0 || len(head.StartupS) == 0 {
 		return nil
 	}
-	if before, after := slices.Max(base.StartupS), slices.Min(head.StartupS); after < max(before+slowerStartS, slowerStartFactor*before) {
+	least := slowerStartS
+	if len(head.StartupS) == 1 {
+		least = slowerOnlyStartS
+	}
+	if before, after := slices.Max(base.StartupS), slices.Min(head.StartupS); after < max(before+least, slowerStartFactor*before) {
 		return nil
 	}
 	return []artifact.Notice{{Metric: artifact.MetricStartup, Base: stat.Mean(base.StartupS, nil), Head: stat.Mean(head.StartupS, nil)}}
-}
-
-// growingMemory takes a sign test of the steps between rounds, so that one jump, as
-// when a heap or a pool expands, is no leak.
-func growingMemory(base, head *artifact.Test) []artifact.Notice {
-	var last [2]artifact.Round
-	var grown [2]float64
-	var requests, more, fewer float64
-	for before, after := range artifact.PairedRounds(base, head) {
-		steps := [2]float64{before.Figures[metric.Memory] - last[0].Figures[metric.Memory], after.Figures[metric.Memory] - last[1].Figures[metric.Memory]}
-		known := min(before.Figures[metric.Memory], after.Figures[metric.Memory], last[0].Figures[metric.Memory], last[1].Figures[metric.Memory]) > 0
-		if known && after.Start == last[1].Start {
-			grown, requests = [2]float64{grown[0] + steps[0], grown[1] + steps[1]}, requests+float64(after.Requests)
-			if lead := steps[1] - steps[0]; lead > leakBytes/2*float64(after.Requests) {
-				more++
-			} else if lead < 0 {
-				fewer++
-			}
-		}
-		last = [2]artifact.Round{before, after}
-	}
-	if more == 0 || requests == 0 || (distuv.Binomial{N: more + fewer, P: 0.5}).Survival(more-1) > growthAlpha {
-		return nil
-	}
-	before, after := max(grown[0], 0)/requests, grown[1]/requests
-	if after < max(leakBytes, leakFactor*before) {
-		return nil
-	}
-	return []artifact.Notice{{Metric: artifact.MetricMemoryGrowth, Base: before, Head: after}}
 }
