@@ -45,7 +45,11 @@ func (p *pacedRounds) takeProfiles(ctx context.Context) error {
 	sides, done := p.sides(), make(chan struct{})
 	taken := make([]*artifact.Profile, len(sides))
 	var profileErr error
+	// What the profilers cost is no reason to lower the load.
+	moving := p.pace
+	p.pace = moving.frozen()
 	p.send(ctx, rand.Uint64(), p.loads...)
+	p.pace = moving
 	go func() {
 		defer close(done)
 		profileErr = p.each(sides, func(i int, s *side) (err error) {
@@ -92,6 +96,14 @@ func (t *testRun) profile(ctx context.Context, s *side) (taken *artifact.Profile
 	var runtime string
 	if err := runHelper(ctx, s, &docker.Helper{Processes: true, Capabilities: []string{"SYS_PTRACE"}}, &runtime, detectorName); err != nil {
 		return nil, err
+	}
+	// Flight Recorder samples from a thread of the JVM, which seldom gets a turn on the cores that do the work.
+	if containers, is := s.instance.(target.Containers); is && runtime == profile.JVM {
+		undo, widenErr := containers.Widen(ctx, s.cores, t.machine.Pinnable)
+		if widenErr != nil {
+			return nil, widenErr
+		}
+		defer func() { err = errors.Join(err, undo()) }()
 	}
 	helper := &docker.Helper{Processes: true, Capabilities: profilerRights[runtime], PerfEvents: runtime == profile.Native}
 	if tool, err := t.findProfiler(runtime); err != nil {

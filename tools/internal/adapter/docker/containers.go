@@ -44,6 +44,8 @@ type Container struct {
 	Lasted time.Duration
 	// Addresses are those on its own networks.
 	Addresses []string
+	// CPUSet is the cores that it is confined to.
+	CPUSet string
 
 	pid int
 	tty bool
@@ -87,6 +89,9 @@ func describe(found container.InspectResponse) Container {
 		Ports: map[int]int{}, pid: state.Pid, tty: found.Config.Tty,
 		Exposes: len(found.Config.ExposedPorts) > 0, hostNetwork: found.HostConfig != nil && found.HostConfig.NetworkMode.IsHost(),
 	}
+	if found.HostConfig != nil {
+		c.CPUSet = found.HostConfig.CpusetCpus
+	}
 	started, _ := time.Parse(time.RFC3339Nano, state.StartedAt) // without it, the container has lasted long
 	if finished, err := time.Parse(time.RFC3339Nano, state.FinishedAt); err == nil && c.Exited {
 		c.Lasted = finished.Sub(started)
@@ -113,6 +118,14 @@ func describe(found container.InspectResponse) Container {
 		}
 	}
 	return c
+}
+
+// Pin confines a running container to other cores.
+func (e *Engine) Pin(ctx context.Context, c Container, cores []int) error {
+	if _, err := e.api.ContainerUpdate(ctx, c.ID, client.ContainerUpdateOptions{Resources: &container.Resources{CpusetCpus: CPUSet(cores)}}); err != nil {
+		return fmt.Errorf("move the service %q to other cores: %w", c.Service, plain(err))
+	}
+	return nil
 }
 
 // AllLines asks Logs for a log from its start.

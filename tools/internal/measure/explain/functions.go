@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// leastScore is far out, as samples are not independent and the functions are many.
-	leastScore = 5
+	// The scores that make a cause are far out, as samples are not independent and the
+	// functions are many. The first needs less, as the added CPU must have gone somewhere.
+	firstScore, furtherScore = 4.0, 5.0
 	// libraryWeight prefers the component's own function to the library that it calls.
 	libraryWeight = 0.6
 	// A function is a cause from functionShare of the main service's added CPU on.
@@ -78,7 +79,7 @@ func functionCauses(base, head *artifact.Test) (causes []artifact.Cause) {
 		functions[f.Key()] = f
 	}
 	before, after := samplesOf(base.Profile, *base.CPUMsPerRequest), samplesOf(head.Profile, *head.CPUMsPerRequest)
-	for len(causes) < mostCauses {
+	for leastScore := firstScore; len(causes) < mostCauses; leastScore = furtherScore {
 		was, wasAll := before.count()
 		is, isAll := after.count()
 		var best string

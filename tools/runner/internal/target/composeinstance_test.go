@@ -16,20 +16,12 @@ import (
 	"gitlab.com/cperf/cperf/tools/internal/plumbing/secret"
 )
 
-// instanceOn returns an instance whose service "side" ran at readiness, in an engine
-// that now gives that container a state, and a log for each number of lines asked for.
-func instanceOn(t *testing.T, state string, log func(w http.ResponseWriter, tail string)) *composeInstance {
+// engineOf returns an engine whose API a handler serves.
+func engineOf(t *testing.T, handler http.HandlerFunc) *docker.Engine {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Api-Version", "1.47")
-		switch path := r.URL.Path; {
-		case strings.HasSuffix(path, "/containers/json"):
-			fmt.Fprint(w, `[{"Id": "abc"}]`)
-		case strings.HasSuffix(path, "/abc/json"):
-			fmt.Fprintf(w, `{"Id": "abc", "State": {%s}, "NetworkSettings": {}, "Config": {"Tty": true, "Labels": {"com.docker.compose.service": "side"}}}`, state)
-		case strings.HasSuffix(path, "/abc/logs"):
-			log(w, r.URL.Query().Get("tail"))
-		}
+		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
 	engine, err := docker.Connect(t.Context(), func(name string) string {
@@ -39,6 +31,23 @@ func instanceOn(t *testing.T, state string, log func(w http.ResponseWriter, tail
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { engine.Close() })
+	return engine
+}
+
+// instanceOn returns an instance whose service "side" ran at readiness, in an engine
+// that now gives that container a state, and a log for each number of lines asked for.
+func instanceOn(t *testing.T, state string, log func(w http.ResponseWriter, tail string)) *composeInstance {
+	t.Helper()
+	engine := engineOf(t, func(w http.ResponseWriter, r *http.Request) {
+		switch path := r.URL.Path; {
+		case strings.HasSuffix(path, "/containers/json"):
+			fmt.Fprint(w, `[{"Id": "abc"}]`)
+		case strings.HasSuffix(path, "/abc/json"):
+			fmt.Fprintf(w, `{"Id": "abc", "State": {%s}, "NetworkSettings": {}, "Config": {"Tty": true, "Labels": {"com.docker.compose.service": "side"}}}`, state)
+		case strings.HasSuffix(path, "/abc/logs"):
+			log(w, r.URL.Query().Get("tail"))
+		}
+	})
 	secrets, _ := secret.Read(nil, func(string) (string, bool) { return "", false })
 	plan := &artifact.Plan{}
 	build := &composeBuild{composeTarget: &composeTarget{Setting: Setting{Plan: plan, Secrets: secrets, LogDir: t.TempDir()}, engine: engine}, Plan: plan}

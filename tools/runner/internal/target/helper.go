@@ -13,6 +13,9 @@ type Containers interface {
 	Peers() map[string]string
 	// StartHelper starts a task beside the main service. It goes with the instance, at the latest.
 	StartHelper(ctx context.Context, spec docker.TaskSpec) (*docker.Task, error)
+	// Widen lets the main service use more cores than its own, until undo is called.
+	// It leaves alone one that is not pinned, or whose cores the Compose file chose.
+	Widen(ctx context.Context, own, more []int) (undo func() error, err error)
 }
 
 // Processes is an Instance that runs on this machine.
@@ -41,4 +44,12 @@ func (c *composeInstance) StartHelper(ctx context.Context, spec docker.TaskSpec)
 	}
 	spec.Owner, spec.Image, spec.Helper.Beside = c.owner, c.images[c.main.Name], main
 	return c.engine.StartTask(ctx, spec)
+}
+
+func (c *composeInstance) Widen(ctx context.Context, own, more []int) (undo func() error, err error) {
+	main, _ := c.containerOf(c.main.Name)
+	if len(own) == 0 || main.CPUSet != docker.CPUSet(own) {
+		return func() error { return nil }, nil
+	}
+	return func() error { return c.engine.Pin(context.WithoutCancel(ctx), main, own) }, c.engine.Pin(ctx, main, more)
 }
