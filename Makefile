@@ -62,5 +62,5 @@ bench-bisect:
 
 calibrate:
 	go build -o bin/ ./cmd/cperf ./tools/calibrate
-	cd tools/calibrate/testdata/go && CGO_ENABLED=0 GOOS=linux go build -o bin/service .
+	for service in go orders; do CGO_ENABLED=0 GOOS=linux go build -C tools/calibrate/testdata/$$service -o bin/service . || exit; done
 	@.ci/with-tools k6 docker-compose node py-spy rbspy -- .ci/with-docker bin/calibrate $(ARGS)

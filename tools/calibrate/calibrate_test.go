@@ -123,6 +123,22 @@ func TestOnlyTheEndpointThatSlowedCountsAsNamed(t *testing.T) {
 	}
 }
 
+func TestTheRightCauseIsCountedByItsRank(t *testing.T) {
+	s := mustChoose(t, quiet, "new-go")[0]
+	var records []record
+	for i, names := range [][]string{{"main.audit"}, {"main.render", "main.audit"}, {"a", "b", "c", "main.audit"}, nil} {
+		r := recordOf(s, i+1, artifact.Regressed, 1, 1)
+		r.ExplainS = float64(4 * i)
+		for _, name := range names {
+			r.Causes = append(r.Causes, artifact.Cause{Name: name})
+		}
+		records = append(records, r)
+	}
+	if got, row := report(records), "| new-go | quiet | 3/4 (75%) | 1/4 (25%) | 2/4 (50%) | 0/4 (0%) | 6 s / 12 s |"; !strings.Contains(got, row) {
+		t.Errorf("no row %s in:\n%s", row, got)
+	}
+}
+
 func TestBadInputIsNamed(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "runs.jsonl"), []byte("{}\n{\"case\""), 0o644); err != nil {

@@ -70,6 +70,8 @@ var trials = []trial{
 	{name: "notice-start", service: "go", quiet: 10, knob: "START_S", head: 10, effect: cpu},
 	{name: "notice-leak", service: "go", quiet: 10, knob: "LEAK_BYTES", head: 4000, effect: artifact.MetricMemory},
 
+	{name: "mariadb-n-plus-one", service: orders, quiet: 10, knob: "N_PLUS_ONE", head: 1, effect: median, request: "GET /orders/{id}", cause: "FROM products WHERE", withinS: 90},
+
 	shopFault("shop-n-plus-one", "N_PLUS_ONE", 1, "GET /api/categories/{id}/books", "FROM shop_author WHERE"),
 	shopFault("shop-index", "DROP_INDEX", 1, "GET /api/books/{id}/reviews", "FROM shop_review WHERE"),
 	shopFault("shop-cache", "CACHE_MISS", 1, "GET /api/categories/{id}/bestsellers", "SUM(shop_order.quantity)"),

@@ -36,11 +36,11 @@ func report(records []record) string {
 			if s.request != "" {
 				endpoints = append(endpoints, []string{s.name, s.noise, "`" + s.request + "`", t.share(t.inFindings), t.share(t.inHeadline)})
 			}
-			right := "-"
+			first, early := "-", "-"
 			if s.cause != "" {
-				right = t.share(t.rightCause)
+				first, early = t.share(t.firstCause), t.share(t.earlyCause)
 			}
-			causes = append(causes, []string{s.name, s.noise, t.share(t.anyCause), right, t.share(t.noticed)})
+			causes = append(causes, []string{s.name, s.noise, t.share(t.anyCause), first, early, t.share(t.noticed), medianAndMax(t.explaining)})
 			if headline := own[len(own)-1].Headline; headline != "" {
 				headlines = append(headlines, []string{s.name, s.noise, strings.ReplaceAll(headline, "|", `\|`)})
 			}
@@ -55,7 +55,7 @@ func report(records []record) string {
 	return table(heading("Same code", "False alarms", "Green"), same) +
 		table(heading("Slowdown", "Caught", "Caught in time"), slower) +
 		table([]string{"Slowdown", "Machine", "Endpoint", "Caught, and regressed in `request_findings`", "Caught, and in the first line"}, endpoints) +
-		table([]string{"Case", "Machine", "With a cause", "The right one first", "With a notice"}, causes) +
+		table([]string{"Case", "Machine", "With a cause", "The right one first", "Among the first three", "With a notice", "Explaining, median / max"}, causes) +
 		table([]string{"Case", "Machine", "First line of the latest run"}, headlines) + legend
 }
 
@@ -72,12 +72,15 @@ func (t *tally) row(name, noise, metric, aim string) []string {
 		}
 		effect = fmt.Sprintf("%+.1f%s `%s`", stat.Mean(t.effects, nil), unit, metric)
 	}
-	runs, sorted := len(t.walls), slices.Sorted(slices.Values(t.walls))
-	wall := fmt.Sprintf("%.0f s / %.0f s", (sorted[(runs-1)/2]+sorted[runs/2])/2, sorted[runs-1])
 	return []string{
 		name, noise, effect, t.share(t.alarms), aim, rate(t.ruleAlarms, t.ruleRuns),
-		t.share(t.unchanged), strconv.Itoa(t.inconclusive), strconv.Itoa(t.other), wall,
+		t.share(t.unchanged), strconv.Itoa(t.inconclusive), strconv.Itoa(t.other), medianAndMax(t.walls),
 	}
+}
+
+func medianAndMax(seconds []float64) string {
+	runs, sorted := len(seconds), slices.Sorted(slices.Values(seconds))
+	return fmt.Sprintf("%.0f s / %.0f s", (sorted[(runs-1)/2]+sorted[runs/2])/2, sorted[runs-1])
 }
 
 func (t *tally) inTimeText(withinS float64) string {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gitlab.com/cperf/cperf/tools/internal/format/artifact"
@@ -15,6 +16,7 @@ import (
 const (
 	bookshop = "bookshop"
 	jvm      = "jvm"
+	orders   = "orders"
 	scripted = "scripted"
 )
 
@@ -53,7 +55,7 @@ func (s *services) prepare(ctx context.Context, t trial, log io.Writer) (subject
 			return subject{}, err
 		}
 	}
-	if t.service == bookshop || t.service == jvm || t.service == scripted {
+	if slices.Contains([]string{bookshop, jvm, orders, scripted}, t.service) {
 		if made.variables, err = s.runtimeImages(ctx, log); err != nil {
 			return subject{}, err
 		}

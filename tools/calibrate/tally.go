@@ -19,9 +19,9 @@ type tally struct {
 	// Of the alarms: those within the trial's time, and those whose findings and first line name its endpoint.
 	inTime, inFindings, inHeadline int
 	ruleAlarms, ruleRuns           int
-	// These count the runs with any cause, with the trial's as the first, and with a notice.
-	anyCause, rightCause, noticed int
-	effects, walls                []float64
+	// These count the runs with any cause, with the trial's as the first or among the first three, and with a notice.
+	anyCause, firstCause, earlyCause, noticed int
+	effects, walls, explaining                []float64
 }
 
 // add counts a series' records, which are in the order in which they ran.
@@ -29,7 +29,7 @@ func (t *tally) add(s series, records []record) {
 	var earlierP90 *float64
 	for _, r := range records {
 		t.addOutcome(s.trial, r)
-		t.walls = append(t.walls, r.WallS)
+		t.walls, t.explaining = append(t.walls, r.WallS), append(t.explaining, r.ExplainS)
 		if change, ok := s.changesIn(r)[s.effect]; ok {
 			t.effects = append(t.effects, change)
 		}
@@ -46,7 +46,9 @@ func (t *tally) add(s series, records []record) {
 func (t *tally) addOutcome(of trial, r record) {
 	t.green += count(r.Green)
 	t.anyCause, t.noticed = t.anyCause+count(len(r.Causes) > 0), t.noticed+count(len(r.Notices) > 0)
-	t.rightCause += count(of.cause != "" && len(r.Causes) > 0 && strings.Contains(r.Causes[0].Name, of.cause))
+	if rank := slices.IndexFunc(r.Causes, func(c artifact.Cause) bool { return strings.Contains(c.Name, of.cause) }); rank >= 0 {
+		t.firstCause, t.earlyCause = t.firstCause+count(rank == 0), t.earlyCause+count(rank < 3)
+	}
 	switch {
 	case r.Verdict == artifact.Regressed, of.sameCode() && (r.Verdict == artifact.Improved || r.Exit == entry.ExitGate):
 		t.alarms++

@@ -15,3 +15,10 @@ USER postgres
 EXPOSE 5432
 STOPSIGNAL SIGINT
 CMD ["start-postgres.sh"]
+
+FROM ${BASE} AS mariadb
+RUN install -d -o mysql -g mysql /run/mysqld
+COPY start-mariadb.sh /usr/local/bin/
+USER mysql
+EXPOSE 3306
+CMD ["start-mariadb.sh"]

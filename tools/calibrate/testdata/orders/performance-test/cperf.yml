@@ -1,0 +1,1 @@
+component: calibration-orders
