@@ -30,13 +30,19 @@ func Causes(base, head *artifact.Test, findings []artifact.Finding) []artifact.C
 		return nil
 	}
 	causes := append(callCauses(base, head, worse), functionCauses(base, head)...)
-	if slices.ContainsFunc(worse, func(f artifact.Finding) bool { return f.Metric == metric.CPU || f.Metric == metric.TotalCPU }) {
+	if slices.ContainsFunc(worse, moreCPU) {
 		causes = append(causes, serviceCauses(base, head)...)
 	}
 	for i := range causes {
 		causes[i].Test = head.Name
 	}
 	return causes
+}
+
+// moreCPU leaves out a small rise that is only suspect, which would be blamed for any slowdown beside it.
+func moreCPU(f artifact.Finding) bool {
+	large := f.ChangePct != nil && f.MarginPct != nil && *f.ChangePct / *f.MarginPct >= 2
+	return (f.Metric == metric.CPU || f.Metric == metric.TotalCPU) && (f.Verdict == artifact.Regressed || large)
 }
 
 func callCauses(base, head *artifact.Test, worse []artifact.Finding) (causes []artifact.Cause) {

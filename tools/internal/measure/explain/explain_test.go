@@ -65,6 +65,12 @@ func TestServicesAreRankedByAddedCPU(t *testing.T) {
 	if len(causes) != 2 || causes[0].Name != "db" || causes[0].SharePct != 75 || causes[1].Name != "web" {
 		t.Errorf("%+v", causes)
 	}
+	for change, want := range map[float64]int{4: 0, 40: 1} {
+		suspect := artifact.Finding{Metric: metric.CPU, Verdict: artifact.Inconclusive, Suspect: new(true), ChangePct: &change, MarginPct: new(3.0)}
+		if causes := explain.Causes(using(4, 1, 1), using(4+change/25, 1, 1), []artifact.Finding{suspect}); len(causes) != want {
+			t.Errorf("a suspect %.0f%% more CPU: %+v", change, causes)
+		}
+	}
 }
 
 func TestNoticesComeForAChangeAndRarelyByChance(t *testing.T) {
