@@ -79,41 +79,43 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 func (t *testRun) profile(ctx context.Context, s *side) (taken *artifact.Profile, err error) {
-	request := profile.Request{Duration: profileLength, Scratch: docker.TaskDir}
-	if local, is := s.instance.(target.Processes); is {
-		request.PIDs, request.Scratch = local.PIDs(), t.Scratch
-		runtime, _, err := profile.Detect(request.PIDs)
-		if err != nil {
-			return nil, err
-		}
-		tool, err := t.findProfiler(runtime)
-		if err != nil {
-			return nil, err
-		}
-		request.Tool = []string{tool}
-		return profile.Record(ctx, request)
-	}
 	var runtime string
-	if err := runHelper(ctx, s, &docker.Helper{Processes: true, Capabilities: []string{"SYS_PTRACE"}}, &runtime, detectorName); err != nil {
+	local, isLocal := s.instance.(target.Processes)
+	if isLocal {
+		runtime, _, err = profile.Detect(local.PIDs())
+	} else {
+		err = runHelper(ctx, s, &docker.Helper{Processes: true, Capabilities: []string{"SYS_PTRACE"}}, &runtime, detectorName)
+	}
+	if err != nil {
 		return nil, err
 	}
-	// Flight Recorder samples from a thread of the JVM, which seldom gets a turn on the cores that do the work.
-	if containers, is := s.instance.(target.Containers); is && runtime == profile.JVM {
-		undo, widenErr := containers.Widen(ctx, s.cores, t.machine.Pinnable)
+	tool, err := t.findProfiler(runtime)
+	if err != nil {
+		return nil, err
+	}
+	// These two sample from a thread of their own, which seldom gets a turn on a core that does the work.
+	if pinned, is := s.instance.(target.Pinned); is && len(s.cores) > 0 && (runtime == profile.JVM || runtime == profile.Node) {
+		undo, widenErr := pinned.Widen(ctx, s.cores, t.machine.Pinnable)
+		defer func() { err = errors.Join(err, undo()) }()
 		if widenErr != nil {
 			return nil, widenErr
 		}
-		defer func() { err = errors.Join(err, undo()) }()
 	}
+	if isLocal {
+		return profile.Record(ctx, profile.Request{PIDs: local.PIDs(), Duration: profileLength, Tool: []string{tool}, Scratch: t.Scratch})
+	}
+	return profileContainer(ctx, s, runtime, tool)
+}
+
+func profileContainer(ctx context.Context, s *side, runtime, tool string) (*artifact.Profile, error) {
+	request := profile.Request{Duration: profileLength, Scratch: docker.TaskDir}
 	helper := &docker.Helper{Processes: true, Capabilities: profilerRights[runtime], PerfEvents: runtime == profile.Native}
-	if tool, err := t.findProfiler(runtime); err != nil {
-		return nil, err
-	} else if tool != "" {
+	if tool != "" {
 		request.Tool = carry(ctx, helper, profile.Tools[runtime], tool)
 	}
 	spelled, _ := json.Marshal(request) // plain values
-	taken = &artifact.Profile{}
-	err = runHelper(ctx, s, helper, taken, profilerName, string(spelled))
+	taken := &artifact.Profile{}
+	err := runHelper(ctx, s, helper, taken, profilerName, string(spelled))
 	// Debian and Ubuntu reserve perf events, even those of one's own processes.
 	if err != nil && strings.HasPrefix(err.Error(), profile.NoPerfEvents) {
 		helper.Capabilities = append(slices.Clone(helper.Capabilities), "PERFMON")

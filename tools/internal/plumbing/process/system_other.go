@@ -16,6 +16,9 @@ func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true
 // Cores lists the cores that programs can be confined to: none, outside Linux.
 func Cores() []int { return nil }
 
+// Pin has nothing to do, as no program was confined.
+func Pin(_, _ []int) error { return nil }
+
 func startOn(_ []int, cmd *exec.Cmd) error { return cmd.Start() }
 
 // startSupervised does without a supervisor, as only Linux hands orphans to one.

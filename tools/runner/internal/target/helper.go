@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"gitlab.com/cperf/cperf/tools/internal/adapter/docker"
+	"gitlab.com/cperf/cperf/tools/internal/plumbing/process"
 )
 
 // Containers is an Instance whose services a helper can look at.
@@ -13,8 +14,12 @@ type Containers interface {
 	Peers() map[string]string
 	// StartHelper starts a task beside the main service. It goes with the instance, at the latest.
 	StartHelper(ctx context.Context, spec docker.TaskSpec) (*docker.Task, error)
-	// Widen lets the main service use more cores than its own, until undo is called.
-	// It leaves alone one that is not pinned, or whose cores the Compose file chose.
+}
+
+// Pinned is an Instance that was started on cores of its own.
+type Pinned interface {
+	// Widen lets the main service use more cores than those, until undo is called.
+	// It leaves alone one whose cores the Compose file chose.
 	Widen(ctx context.Context, own, more []int) (undo func() error, err error)
 }
 
@@ -48,8 +53,12 @@ func (c *composeInstance) StartHelper(ctx context.Context, spec docker.TaskSpec)
 
 func (c *composeInstance) Widen(ctx context.Context, own, more []int) (undo func() error, err error) {
 	main, _ := c.containerOf(c.main.Name)
-	if len(own) == 0 || main.CPUSet != docker.CPUSet(own) {
+	if main.CPUSet != docker.CPUSet(own) {
 		return func() error { return nil }, nil
 	}
 	return func() error { return c.engine.Pin(context.WithoutCancel(ctx), main, own) }, c.engine.Pin(ctx, main, more)
+}
+
+func (c *commandInstance) Widen(_ context.Context, own, more []int) (undo func() error, err error) {
+	return func() error { return process.Pin(c.PIDs(), own) }, process.Pin(c.PIDs(), more)
 }
