@@ -183,7 +183,7 @@ func TestAPassIsEarned(t *testing.T) {
 						http.Redirect(w, r, "/", http.StatusFound)
 					}
 				},
-			}.run(t).wantAllWell()
+			}.runAlike(t).wantAllWell()
 			if len(o.head.Names) != 4 {
 				t.Errorf("the requests are %+v", o.head.Names)
 			}
@@ -205,7 +205,7 @@ func TestAPassIsEarned(t *testing.T) {
 				} else {
 					same(i, w, r)
 				}
-			}}.run(t).want(entry.ExitOK)
+			}}.runAlike(t).want(entry.ExitOK)
 			if o.wantHeadline("GET /new, where base answers 404"); o.Green || len(o.RequestFindings) == 0 {
 				t.Errorf("green: %v, findings: %+v", o.Green, o.RequestFindings)
 			}

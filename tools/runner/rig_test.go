@@ -34,6 +34,7 @@ type rig struct {
 	top, options, body string
 	files              map[string]string
 	pacing             artifact.Pacing
+	margins            artifact.Margins
 	// serve answers a request to an instance.
 	serve func(*instance, http.ResponseWriter, *http.Request)
 	// alone leaves base out.
@@ -152,7 +153,7 @@ export default function (data) {%s}
 		t.Fatal(err)
 	}
 	test := inspections[0].Test
-	test.Pacing = r.pacing
+	test.Pacing, test.Policy.Margins = r.pacing, r.margins
 	test.Pacing.Reset, test.Pacing.Budget = cmp.Or(r.pacing.Reset, artifact.ResetNever), cmp.Or(r.pacing.Budget, 6*time.Second)
 
 	call := testenv.Call(t, func(ctx context.Context, p entry.Process) error {
@@ -173,6 +174,14 @@ export default function (data) {%s}
 	}
 	o.base, o.head = results.Find("test", artifact.Base), results.Find("test", artifact.Head)
 	return o
+}
+
+// runAlike is for sides that are as fast as each other. At the default margins, every such
+// test would have its own 1% chance of a false alarm.
+func (r rig) runAlike(t *testing.T) outcome {
+	t.Helper()
+	r.margins = artifact.Margins{"median_pct": 50, "p90_pct": 100, "throughput_pct": 50}
+	return r.run(t)
 }
 
 func (r rig) measure(ctx context.Context, p entry.Process, binary k6.Binary, plan artifact.Plan, out string) error {

@@ -60,14 +60,14 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 				top:     "export function setup() { if (post('/signup', 'me').status !== 200) throw new Error('taken'); }",
 				options: "vus: 3, duration: '10s'", serve: takeOnce,
 				body: "post('/a', `${__VU}-${__ITER}`); post('/b', '' + exec.scenario.iterationInTest); post('/c', '' + Math.random()); sleep(0.1);",
-			}.run(t).wantAllWell()
+			}.runAlike(t).wantAllWell()
 		},
 		"sides that share their state get different random numbers": func(t *testing.T) {
 			shared := &instance{}
 			rig{
 				options: steady, body: "post('/', '' + Math.random());", pacing: artifact.Pacing{Warmup: new(3 * time.Second), NoRestart: true},
 				serve: func(_ *instance, w http.ResponseWriter, r *http.Request) { takeOnce(shared, w, r) },
-			}.run(t).wantAllWell()
+			}.runAlike(t).wantAllWell()
 		},
 		"the last step of a journey is measured": func(t *testing.T) {
 			o := rig{
@@ -84,22 +84,22 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 			}
 		},
 		"a script without a load gets users": func(t *testing.T) {
-			o := rig{body: "get('/'); sleep(1);", serve: wait(30*ms, 30*ms)}.run(t).wantAllWell().want(entry.ExitOK, "sets no load")
+			o := rig{body: "get('/'); sleep(1);", serve: wait(30*ms, 30*ms)}.runAlike(t).wantAllWell().want(entry.ExitOK, "sets no load")
 			if *o.head.Requests < 20 {
 				t.Errorf("%d requests", *o.head.Requests)
 			}
 		},
 		"a sparse script gets users, unless it has data for its own only": func(t *testing.T) {
 			r := rig{options: "vus: 1, duration: '1m'", body: "get('/'); sleep(1.5);", serve: wait(30*ms, 30*ms)}
-			r.run(t).wantAllWell().want(entry.ExitOK, "from the script's 1 user, raised")
+			r.runAlike(t).wantAllWell().want(entry.ExitOK, "from the script's 1 user, raised")
 			r.body = "get('/' + [{name: 'ann'}][__VU - 1].name); sleep(1.5);"
-			r.run(t).wantAllWell().want(entry.ExitOK, "from the script's 1 user\n")
+			r.runAlike(t).wantAllWell().want(entry.ExitOK, "from the script's 1 user\n")
 		},
 		"limits on steps that the rounds miss do not fail": func(t *testing.T) {
 			o := rig{
 				options: "vus: 2, duration: '5m', thresholds: {'http_req_duration{name:login}': ['max<9000'], 'http_req_duration{name:rare}': ['max<9000']}",
 				body:    "if (__ITER === 0) http.get(__ENV.BASE_URL, {tags: {name: 'login'}}); get('/');", serve: wait(30*ms, 30*ms),
-			}.run(t).want(entry.ExitOK)
+			}.runAlike(t).want(entry.ExitOK)
 			if o.Green || !slices.Equal(o.head.Unchecked, []string{"http_req_duration{name:rare} max<9000"}) || *o.head.Thresholds[0].Value < 30 {
 				t.Errorf("green: %v, unchecked: %q, checked: %+v", o.Green, o.head.Unchecked, o.head.Thresholds)
 			}
@@ -108,7 +108,7 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 			rig{
 				top:     "const rows = Array.from({length: 12}, (_, i) => ({name: 'row' + i}));",
 				options: "vus: 2, iterations: 12", body: "post('/', rows[exec.scenario.iterationInTest].name);", serve: takeOnce,
-			}.run(t).wantAllWell().want(entry.ExitOK, "its data runs out")
+			}.runAlike(t).wantAllWell().want(entry.ExitOK, "its data runs out")
 		},
 		"scenarios keep their proportions": func(t *testing.T) {
 			o := rig{
@@ -116,7 +116,7 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 				options: `scenarios: {
 					read: {executor: 'ramping-arrival-rate', startRate: 30, stages: [{duration: '2m', target: 30}], preAllocatedVUs: 10},
 					write: {executor: 'constant-arrival-rate', rate: 20, duration: '1m', startTime: '1m', preAllocatedVUs: 10, exec: 'write'}}`,
-			}.run(t).wantAllWell()
+			}.runAlike(t).wantAllWell()
 			if ratio := float64(o.head.Names[0].Requests) / float64(o.head.Names[1].Requests); o.head.Names[0].Name != "GET /read" || ratio < 2.2 || ratio > 4 {
 				t.Errorf("the requests are %+v, want three reads for each write", o.head.Names)
 			}
@@ -188,7 +188,7 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 				files:   map[string]string{"load/data/words.csv": "seven", "lib.js": "export { path } from '" + library.URL + "/lib.js';"},
 				top:     "import { path } from '../lib.js'; import { open } from 'k6/experimental/fs'; const size = (await (await open('data/words.csv')).stat()).size;",
 				options: steady, body: "get(size === 5 ? path : '/');", serve: wait(30*ms, 30*ms), variables: map[string]string{"SSL_CERT_FILE": authority},
-			}.run(t).wantAllWell()
+			}.runAlike(t).wantAllWell()
 			if fetches.Load() != 3 || o.head.Names[0].Name != "GET /from/afar" {
 				t.Errorf("%d fetches, want one to validate, one to hash and one for both sides to run; the requests are %+v", fetches.Load(), o.head.Names)
 			}
@@ -197,7 +197,7 @@ func TestScriptsOfEveryShapeGetAVerdict(t *testing.T) {
 			o := rig{
 				options: "iterations: 8", body: "post('/', '' + __ITER);", serve: takeOnce,
 				pacing: artifact.Pacing{AsWritten: true, Budget: 15 * time.Second, Warmup: new(time.Second)},
-			}.run(t).wantAllWell().want(entry.ExitOK, "as written", "there was no warm-up of 1s")
+			}.runAlike(t).wantAllWell().want(entry.ExitOK, "as written", "there was no warm-up of 1s")
 			if o.head.Rounds[0].Requests != 8 {
 				t.Errorf("a round has %d requests", o.head.Rounds[0].Requests)
 			}
