@@ -40,6 +40,8 @@ type Result struct {
 	BoundPct *float64
 	// Unproven is set when a change of many times its margin is neither proven nor ruled out.
 	Unproven *artifact.Finding
+	// Interrupted is true when base failed for a moment, and that left too few rounds to compare costs in.
+	Interrupted bool
 	// Advice says how to settle an inconclusive result.
 	Advice   string
 	Warnings []string
@@ -55,7 +57,7 @@ func Judge(base, head *artifact.Test, gate artifact.Gate) Result {
 	}
 	j := judgeRounds(base, head, gate)
 	result := Result{
-		Verdict: j.verdict(), Rounds: len(j.pairs), Starts: countStarts(j.pairs),
+		Verdict: j.verdict(), Rounds: len(j.pairs), Starts: countStarts(j.pairs), Interrupted: j.interrupted,
 		Findings: findingsOf(head.Name, j.whole), RequestFindings: findingsOf(head.Name, j.requests),
 	}
 	if j.complete() && !slices.ContainsFunc(j.requests, change.worrying) {
@@ -88,7 +90,8 @@ type judgement struct {
 	// missing holds the required metrics that were not measured.
 	missing []rule
 	// unlike is true when base failed so much that the sides' costs cannot be compared.
-	unlike bool
+	// interrupted adds that it did work in a third of the rounds, so that a few more would do.
+	unlike, interrupted bool
 }
 
 func judgeRounds(base, head *artifact.Test, gate artifact.Gate) judgement {
@@ -96,7 +99,7 @@ func judgeRounds(base, head *artifact.Test, gate artifact.Gate) judgement {
 	paced := head.Comparison != nil && head.Comparison.Paced
 	alike := withoutBaseFailures(j.pairs)
 	if j.unlike = len(alike) < min(len(j.pairs), MinRounds); j.unlike {
-		alike = nil
+		j.interrupted, alike = 3*len(alike) >= len(j.pairs), nil
 	}
 	for _, r := range rulesOf(head, j.pairs) {
 		pairs := alike

@@ -60,7 +60,24 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-// Student's table gives 2.353 for the one-sided 95% point at 3 degrees of freedom.
+func TestAMomentOfErrorsOnBaseIsNoReasonToPass(t *testing.T) {
+	for _, c := range []struct {
+		baseErrors  []float64
+		interrupted bool
+	}{
+		{[]float64{90, 50, 0}, true},
+		{[]float64{0, 0, 90}, true},
+		{[]float64{90, 50, 0, 0, 0}, false},
+		{[]float64{90, 90, 90}, false},
+		{[]float64{20, 20, 20, 0, 20, 20, 20}, false},
+	} {
+		base, head := sides(artifact.MetricErrors, c.baseErrors, make([]float64, len(c.baseErrors)))
+		if got := compare.Judge(base, head, artifact.Gate{}); got.Interrupted != c.interrupted || c.interrupted && !compare.Look(base, head, artifact.Gate{}).Unproven {
+			t.Errorf("with %v%% of errors on base: %+v", c.baseErrors, got)
+		}
+	}
+}
+
 func TestAGainDoesNotHideALossJustShortOfItsMargin(t *testing.T) {
 	base, head := sides(artifact.MetricCPU, around(1, 1, 0), around(2, 0.9, 0))
 	for i := range head.Rounds {

@@ -31,7 +31,7 @@ type Status struct {
 	Plain bool
 	// Unnamed is true for a regression whose endpoint a few more rounds may show.
 	Unnamed bool
-	// Unproven is true while a change of many times its margin is still open.
+	// Unproven is true while a change of many times its margin is still open, or base's failures hide whether there is one.
 	Unproven bool
 	// WantsRequests is true while the open question is a count of errors, which
 	// more requests settle and more starts do not.
@@ -44,7 +44,7 @@ type Status struct {
 func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	j := judgeRounds(base, head, gate)
 	all := slices.Concat(j.whole, j.requests)
-	s.Unproven = j.verdict() != artifact.Regressed && slices.ContainsFunc(all, change.large)
+	s.Unproven = j.verdict() != artifact.Regressed && (j.interrupted || slices.ContainsFunc(all, change.large))
 	s.Worrying = slices.ContainsFunc(all, change.worrying)
 	s.MoreCPU = slices.ContainsFunc(j.whole, func(c change) bool { return c.Name == metric.CPU && c.margins() >= 1 })
 	s.Plain = slices.ContainsFunc(all, func(c change) bool { return c.outcome == artifact.Regressed && c.margins() >= plainMargins })

@@ -112,6 +112,8 @@ func Shortfall(result compare.Result, describe func(artifact.Finding) string) st
 	case result.Verdict == artifact.Regressed:
 	case result.Rounds < compare.MinRounds:
 		return fmt.Sprintf("too few rounds to judge: %d of the %d that a verdict needs; raise the budget, or make rounds shorter", result.Rounds, compare.MinRounds)
+	case result.Interrupted:
+		return "too few rounds to judge: base failed in some of them; run again, or raise the budget"
 	case result.Unproven != nil:
 		return describe(*result.Unproven) + " was seen, and the rounds neither prove it nor rule it out; raise the budget, or use a quieter runner"
 	}
