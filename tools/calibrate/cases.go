@@ -75,7 +75,7 @@ var trials = []trial{
 	shopFault("shop-n-plus-one", "N_PLUS_ONE", 1, "GET /api/categories/{id}/books", "FROM shop_author WHERE"),
 	shopFault("shop-index", "DROP_INDEX", 1, "GET /api/books/{id}/reviews", "FROM shop_review WHERE"),
 	shopFault("shop-cache", "CACHE_MISS", 1, "GET /api/categories/{id}/bestsellers", "SUM(shop_order.quantity)"),
-	shopFault("shop-slow30", "EXTRA_WORK", 40, "GET /api/books/{id}", ""),
+	shopFault("shop-slow30", "EXTRA_WORK", 32, "GET /api/books/{id}", ""),
 	shopFault("shop-lock", "GLOBAL_LOCK", 1, "POST /api/books/{id}/orders", ""),
 }
 
