@@ -1,6 +1,7 @@
 package store
 
 import (
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -64,8 +65,10 @@ func TestAStoreOfFormat1OpensWhole(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if response.Body.Close(); response.StatusCode >= http.StatusMultipleChoices {
-					t.Fatalf("%s: %s", call[0], response.Status)
+				// InfluxDB sends the status before it runs a query. Only the body's end says that it has.
+				body, err := io.ReadAll(response.Body)
+				if response.Body.Close(); err != nil || response.StatusCode >= http.StatusMultipleChoices {
+					t.Fatalf("%s: %s: %s, error %v", call[0], response.Status, body, err)
 				}
 			}
 			return open(t, server+"?bucket=old", nil)
