@@ -32,7 +32,8 @@ func (p *pacedRounds) explain(ctx context.Context) {
 	if p.concluding = false; !counting && !profiling || slices.ContainsFunc(p.loads, func(l *load) bool { return l.ended() || l.side.instance.Check(ctx) != nil }) {
 		return
 	}
-	defer p.outsideBudget(time.Now())
+	began := time.Now()
+	defer p.outsideBudget(began)
 	p.explained = true
 	if p.status.Worrying && (counting || profiling) {
 		if p.journey() > thoroughCount-shortestSending {
@@ -50,7 +51,7 @@ func (p *pacedRounds) explain(ctx context.Context) {
 	}
 	// There is time for a profile or for a second count, and the calls come first.
 	if profiling && (p.test.Pacing.Profile || !p.wantsSecondCount()) {
-		if err := p.takeProfiles(ctx); err != nil && ctx.Err() == nil {
+		if err := p.takeProfiles(ctx, time.Since(began)); err != nil && ctx.Err() == nil {
 			p.note("no profile was taken: %s", firstLine(err))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -23,7 +24,10 @@ import (
 )
 
 const (
-	profileLength = 5 * time.Second
+	// A profiler samples about once in a millisecond of CPU time, and it takes some
+	// hundreds of samples a side to tell that a function grew by a fifth of the whole.
+	profiledCPU                     = time.Second
+	shortestProfile, longestProfile = 5 * time.Second, 10 * time.Second
 	// profileTimeout allows for a profiler's own start and end.
 	profileTimeout = 30 * time.Second
 )
@@ -37,9 +41,22 @@ var profilerRights = map[string][]string{
 	profile.JVM:    {"SYS_PTRACE", "DAC_OVERRIDE", "KILL"},
 }
 
+// profileLength is how long a service that keeps some cores busy is profiled, once
+// other ways to explain have spent some time. A whole number of seconds suits every profiler.
+func profileLength(busyCores float64, spent time.Duration) time.Duration {
+	seconds := min(profiledCPU.Seconds()/busyCores, (longestProfile - spent).Seconds())
+	return max(time.Duration(math.Round(seconds))*time.Second, shortestProfile)
+}
+
 // takeProfiles keeps up the load for as long as both sides' profilers run.
-func (p *pacedRounds) takeProfiles(ctx context.Context) error {
+func (p *pacedRounds) takeProfiles(ctx context.Context, spent time.Duration) error {
 	p.Progress.Statusf("profiling")
+	length := shortestProfile
+	// A test that is only suspect may well pass, and is not kept waiting.
+	if p.status.Regressed {
+		rates, _ := p.pace.rates()
+		length = profileLength(p.efforts[p.base].busiest*sum(rates), spent)
+	}
 	profiling, cancel := context.WithTimeout(ctx, profileTimeout)
 	defer cancel()
 	sides, done := p.sides(), make(chan struct{})
@@ -53,7 +70,7 @@ func (p *pacedRounds) takeProfiles(ctx context.Context) error {
 	go func() {
 		defer close(done)
 		profileErr = p.each(sides, func(i int, s *side) (err error) {
-			taken[i], err = p.profile(profiling, s)
+			taken[i], err = p.profile(profiling, s, length)
 			return err
 		})
 	}()
@@ -78,7 +95,7 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
-func (t *testRun) profile(ctx context.Context, s *side) (taken *artifact.Profile, err error) {
+func (t *testRun) profile(ctx context.Context, s *side, length time.Duration) (taken *artifact.Profile, err error) {
 	var runtime string
 	local, isLocal := s.instance.(target.Processes)
 	if isLocal {
@@ -102,13 +119,13 @@ func (t *testRun) profile(ctx context.Context, s *side) (taken *artifact.Profile
 		}
 	}
 	if isLocal {
-		return profile.Record(ctx, profile.Request{PIDs: local.PIDs(), Duration: profileLength, Tool: []string{tool}, Scratch: t.Scratch})
+		return profile.Record(ctx, profile.Request{PIDs: local.PIDs(), Duration: length, Tool: []string{tool}, Scratch: t.Scratch})
 	}
-	return profileContainer(ctx, s, runtime, tool)
+	return profileContainer(ctx, s, runtime, tool, length)
 }
 
-func profileContainer(ctx context.Context, s *side, runtime, tool string) (*artifact.Profile, error) {
-	request := profile.Request{Duration: profileLength, Scratch: docker.TaskDir}
+func profileContainer(ctx context.Context, s *side, runtime, tool string, length time.Duration) (*artifact.Profile, error) {
+	request := profile.Request{Duration: length, Scratch: docker.TaskDir}
 	helper := &docker.Helper{Processes: true, Capabilities: profilerRights[runtime], PerfEvents: runtime == profile.Native}
 	if tool != "" {
 		request.Tool = carry(ctx, helper, profile.Tools[runtime], tool)

@@ -23,8 +23,8 @@ const (
 type Status struct {
 	// CanStop is true after a regression, or a slowdown firmly ruled out in every metric.
 	CanStop bool
-	// Worrying is true if something regressed or is suspect.
-	Worrying bool
+	// Regressed is true if something regressed, and Worrying also if something is suspect.
+	Regressed, Worrying bool
 	// MoreCPU is true if the main service's CPU per request seems to have risen by its margin.
 	MoreCPU bool
 	// Plain is true for a regression so large that a second start could not explain it.
@@ -44,11 +44,12 @@ type Status struct {
 func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	j := judgeRounds(base, head, gate)
 	all := slices.Concat(j.whole, j.requests)
-	s.Unproven = j.verdict() != artifact.Regressed && (j.interrupted || slices.ContainsFunc(all, change.large))
+	s.Regressed = j.verdict() == artifact.Regressed
+	s.Unproven = !s.Regressed && (j.interrupted || slices.ContainsFunc(all, change.large))
 	s.Worrying = slices.ContainsFunc(all, change.worrying)
 	s.MoreCPU = slices.ContainsFunc(j.whole, func(c change) bool { return c.Name == metric.CPU && c.margins() >= 1 })
 	s.Plain = slices.ContainsFunc(all, func(c change) bool { return c.outcome == artifact.Regressed && c.margins() >= plainMargins })
-	s.Unnamed = j.verdict() == artifact.Regressed &&
+	s.Unnamed = s.Regressed &&
 		!slices.ContainsFunc(j.requests, func(c change) bool { return c.outcome == artifact.Regressed && c.Name != metric.Burst }) &&
 		slices.ContainsFunc(j.requests, func(c change) bool { return c.ofSeveral && c.Median && c.margins() >= 1 })
 	s.WantsRequests = slices.ContainsFunc(j.whole, func(c change) bool { return c.inPoints() && c.outcome == artifact.Inconclusive })
@@ -57,7 +58,7 @@ func Look(base, head *artifact.Test, gate artifact.Gate) (s Status) {
 	}
 	settled := len(j.whole) > 0 && !j.unlike && len(only(j.whole, change.settled)) == len(j.whole) &&
 		!slices.ContainsFunc(j.requests, func(c change) bool { return c.open(len(j.pairs)) })
-	s.CanStop = settled || j.verdict() == artifact.Regressed
+	s.CanStop = settled || s.Regressed
 	if focus := head.Policy.Focus; focus != nil {
 		return j.focusOn(*focus, s)
 	}
