@@ -90,6 +90,9 @@ type Notice struct {
 	Head    float64 `json:"head"`
 }
 
+// RuntimeJVM is the Runtime of a Java process's Profile.
+const RuntimeJVM = "jvm"
+
 // Profile is where the main service spent its CPU time, over a short load after the rounds.
 type Profile struct {
 	Runtime   string     `json:"runtime"`

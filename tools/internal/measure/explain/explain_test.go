@@ -135,3 +135,23 @@ func TestTheFunctionThatGrewComesBeforeItsCallerAndItsLibrary(t *testing.T) {
 		}
 	}
 }
+
+// The first pair has the shares of two real JVMs, in which only recheck had more to do.
+func TestALibraryThatTwoJVMsCompiledDifferentlyIsNoCause(t *testing.T) {
+	functions := []artifact.Function{{Name: "statement"}, {Name: "recheck"}, {Name: "findFirst", Library: true}}
+	profiled := func(cpuMs float64, samples ...int64) *artifact.Test {
+		p := &artifact.Profile{Runtime: artifact.RuntimeJVM, Functions: functions}
+		for i, frames := range []string{"0", "0 1", "0 2", "0 1 2"} {
+			p.Stacks = append(p.Stacks, artifact.Stack{Frames: frames, Samples: samples[i]})
+		}
+		return &artifact.Test{Profile: p, CPUMsPerRequest: &cpuMs}
+	}
+	worse := []artifact.Finding{{Metric: metric.CPU, Verdict: artifact.Regressed}}
+	base := profiled(2.2, 206, 48, 31, 7)
+	if causes := explain.Causes(base, profiled(2.6, 252, 156, 270, 166), worse); len(causes) != 1 || causes[0].Name != "recheck" {
+		t.Errorf("recheck grew: %+v", causes)
+	}
+	if causes := explain.Causes(base, profiled(2.6, 331, 77, 354, 82), worse); len(causes) > 0 {
+		t.Errorf("only the library's share differs: %+v", causes)
+	}
+}

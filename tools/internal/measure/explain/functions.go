@@ -16,6 +16,9 @@ const (
 	firstScore, furtherScore = 4.0, 5.0
 	// libraryWeight prefers the component's own function to the library that it calls.
 	libraryWeight = 0.6
+	// Each JVM inlines a library in its own way, and Flight Recorder loses samples by that,
+	// so a function that did not change can score over 10.
+	jvmLibraryWeight = 0.3
 	// A function is a cause from functionShare of the main service's added CPU on.
 	functionShare = 0.25
 )
@@ -78,6 +81,10 @@ func functionCauses(base, head *artifact.Test) (causes []artifact.Cause) {
 	for _, f := range head.Profile.Functions {
 		functions[f.Key()] = f
 	}
+	weight := libraryWeight
+	if head.Profile.Runtime == artifact.RuntimeJVM {
+		weight = jvmLibraryWeight
+	}
 	before, after := samplesOf(base.Profile, *base.CPUMsPerRequest), samplesOf(head.Profile, *head.CPUMsPerRequest)
 	for leastScore := firstScore; len(causes) < mostCauses; leastScore = furtherScore {
 		was, wasAll := before.count()
@@ -88,7 +95,7 @@ func functionCauses(base, head *artifact.Test) (causes []artifact.Cause) {
 			pooled := (was[key] + is[key]) / (wasAll + isAll)
 			score := (is[key]/isAll - was[key]/wasAll) / math.Sqrt(pooled*(1-pooled)*(1/wasAll+1/isAll))
 			if functions[key].Library {
-				score *= libraryWeight
+				score *= weight
 			}
 			if math.IsNaN(score) || score < leastScore || is[key]*after.msEach-was[key]*before.msEach < functionShare*added {
 				continue

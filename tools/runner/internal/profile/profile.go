@@ -26,7 +26,7 @@ const (
 	Node   = "node"
 	Python = "python"
 	Ruby   = "ruby"
-	JVM    = "jvm"
+	JVM    = artifact.RuntimeJVM
 )
 
 // NoPerfEvents begins the error that more rights may mend.
