@@ -110,6 +110,10 @@ func (t *testRun) profile(ctx context.Context, s *side, length time.Duration) (t
 	if err != nil {
 		return nil, err
 	}
+	// Node is sampled four times as often, and two commands must take turns at its port.
+	if runtime == profile.Node {
+		length = shortestProfile
+	}
 	// These two sample from a thread of their own, which seldom gets a turn on a core that does the work.
 	if pinned, is := s.instance.(target.Pinned); is && len(s.cores) > 0 && (runtime == profile.JVM || runtime == profile.Node) {
 		undo, widenErr := pinned.Widen(ctx, s.cores, t.machine.Pinnable)
